@@ -1,0 +1,74 @@
+#include "types/type.h"
+
+#include "types/error.h"
+#include "types/strings.h"
+
+namespace freshet {
+
+Physical Type::physical() const {
+  switch (id) {
+    case TypeId::kNull:
+    case TypeId::kBoolean:
+      return Physical::kBool;
+    case TypeId::kNumber:
+    case TypeId::kDate:
+    case TypeId::kTime:
+    case TypeId::kTimestampNtz:
+    case TypeId::kTimestampLtz:
+      return Physical::kInt64;
+    case TypeId::kTimestampTz:
+    case TypeId::kInterval:
+    case TypeId::kRowId:
+      return Physical::kInt128;
+    case TypeId::kFloat:
+      return Physical::kDouble;
+    case TypeId::kText:
+    case TypeId::kBinary:
+    case TypeId::kVariant:
+    case TypeId::kObject:
+    case TypeId::kArray:
+      return Physical::kText;
+  }
+  FRESHET_UNREACHABLE();
+}
+
+std::string Type::ToString() const {
+  const std::string limit = length == 0 ? "" : Concat("(", length, ")");
+  switch (id) {
+    case TypeId::kNull:
+      return "NULL";
+    case TypeId::kBoolean:
+      return "BOOLEAN";
+    case TypeId::kNumber:
+      return Concat("NUMBER(", int{precision}, ",", int{scale}, ")");
+    case TypeId::kFloat:
+      return "FLOAT";
+    case TypeId::kText:
+      return "VARCHAR" + limit;
+    case TypeId::kBinary:
+      return "BINARY" + limit;
+    case TypeId::kDate:
+      return "DATE";
+    case TypeId::kTime:
+      return "TIME";
+    case TypeId::kTimestampNtz:
+      return "TIMESTAMP_NTZ";
+    case TypeId::kTimestampLtz:
+      return "TIMESTAMP_LTZ";
+    case TypeId::kTimestampTz:
+      return "TIMESTAMP_TZ";
+    case TypeId::kInterval:
+      return "INTERVAL";
+    case TypeId::kVariant:
+      return "VARIANT";
+    case TypeId::kObject:
+      return "OBJECT";
+    case TypeId::kArray:
+      return "ARRAY";
+    case TypeId::kRowId:
+      return "ROW ID";
+  }
+  FRESHET_UNREACHABLE();
+}
+
+}  // namespace freshet

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace freshet {
+
+__extension__ using Int128 = __int128;
+__extension__ using UInt128 = unsigned __int128;
+using Text = std::string_view;
+
+// Which system decides the few values on which the two disagree.
+enum class Dialect : uint8_t { kSnowflake, kPostgres };
+
+// The numbers are stored in data folders: append, never renumber.
+enum class TypeId : uint8_t {
+  kNull = 0,           // The type of a bare NULL, which casts to any other. Held as a bool.
+  kBoolean = 1,        // bool
+  kNumber = 2,         // int64_t or Int128: the value times 10^scale.
+  kFloat = 3,          // double
+  kText = 4,           // Text, UTF-8.
+  kBinary = 5,         // Text
+  kDate = 6,           // int64_t: days since 1970.
+  kTime = 7,           // int64_t: microseconds since midnight.
+  kTimestampNtz = 8,   // int64_t: microseconds of wall time since 1970.
+  kTimestampLtz = 9,   // int64_t: microseconds since 1970 in UTC.
+  kTimestampTz = 10,   // Int128: the instant in the high half, offset minutes in the low.
+  kInterval = 11,      // Int128: microseconds in the high half; 32 bits each of months and days.
+  kVariant = 12,       // Text, in the encoding of variant.h.
+  kObject = 13,        // As kVariant.
+  kArray = 14,         // As kVariant.
+  kRowId = 15,         // Int128: a row's identity. Never visible to users.
+};
+
+// How the values of a vector lie in memory. Stored in data folders too.
+enum class Physical : uint8_t { kBool = 0, kInt64 = 1, kInt128 = 2, kDouble = 3, kText = 4 };
+
+inline constexpr int kMaxPrecision = 38;
+
+struct Type {
+  TypeId id = TypeId::kNull;
+  uint8_t precision = 0;    // NUMBER only.
+  uint8_t scale = 0;        // NUMBER only.
+  bool is_integer = false;  // A NUMBER that clients see as int8, such as INT or a COUNT.
+  bool folds_case = false;  // Text that compares in any case, such as a history's name column.
+  uint32_t length = 0;      // The most characters of text or bytes of binary; 0 is no limit.
+
+  constexpr Type() = default;
+  constexpr Type(TypeId type_id) : id(type_id) {}  // NOLINT(google-explicit-constructor)
+
+  static constexpr Type Number(int precision, int scale) {
+    Type type(TypeId::kNumber);
+    type.precision = static_cast<uint8_t>(precision);
+    type.scale = static_cast<uint8_t>(scale);
+    return type;
+  }
+  static constexpr Type Integer(int precision = kMaxPrecision) {
+    Type type = Number(precision, 0);
+    type.is_integer = true;
+    return type;
+  }
+  static constexpr Type Varchar(uint32_t length) {
+    Type type(TypeId::kText);
+    type.length = length;
+    return type;
+  }
+  // The type of a column that holds objects' names.
+  static constexpr Type Name() {
+    Type type(TypeId::kText);
+    type.folds_case = true;
+    return type;
+  }
+
+  bool operator==(const Type&) const = default;
+
+  bool IsNumeric() const { return id == TypeId::kNumber || id == TypeId::kFloat; }
+  bool IsTimestamp() const { return id >= TypeId::kTimestampNtz && id <= TypeId::kTimestampTz; }
+  bool IsSemiStructured() const { return id >= TypeId::kVariant && id <= TypeId::kArray; }
+
+  // For a NUMBER this is the narrow form, kInt64; a vector of it may be kInt128 instead.
+  Physical physical() const;
+
+  // As Snowflake spells it: NUMBER(38,0), VARCHAR(10), TIMESTAMP_NTZ.
+  std::string ToString() const;
+};
+
+// A column of a result or of a table function.
+struct Field {
+  std::string name;
+  Type type;
+};
+
+constexpr Int128 MakeInt128(int64_t high, uint64_t low) {
+  return static_cast<Int128>((static_cast<UInt128>(high) << 64) | low);
+}
+constexpr int64_t HighHalf(Int128 value) { return static_cast<int64_t>(value >> 64); }
+constexpr uint64_t LowHalf(Int128 value) { return static_cast<uint64_t>(value); }
+constexpr bool FitsInt64(Int128 value) { return value == static_cast<int64_t>(value); }
+
+// Calls `body.operator()<T>()` with the C++ type that holds values of the given form.
+template <typename Body>
+decltype(auto) WithPhysical(Physical physical, Body&& body) {
+  switch (physical) {
+    case Physical::kBool:
+      return body.template operator()<bool>();
+    case Physical::kInt64:
+      return body.template operator()<int64_t>();
+    case Physical::kInt128:
+      return body.template operator()<Int128>();
+    case Physical::kDouble:
+      return body.template operator()<double>();
+    case Physical::kText:
+      break;
+  }
+  return body.template operator()<Text>();
+}
+
+}  // namespace freshet
