@@ -104,7 +104,8 @@ SqlError CurrentError() {
 }
 
 void FailCheck(const char* condition, const char* file, int line) {
-  throw SqlError(SqlState::kInternal, Concat("internal error: ", condition, " at ", file, ":", line));
+  throw SqlError(SqlState::kInternal,
+                 Concat("internal error: ", condition, " at ", file, ":", line));
 }
 
 }  // namespace freshet

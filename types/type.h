@@ -15,22 +15,22 @@ enum class Dialect : uint8_t { kSnowflake, kPostgres };
 
 // The numbers are stored in data folders: append, never renumber.
 enum class TypeId : uint8_t {
-  kNull = 0,           // The type of a bare NULL, which casts to any other. Held as a bool.
-  kBoolean = 1,        // bool
-  kNumber = 2,         // int64_t or Int128: the value times 10^scale.
-  kFloat = 3,          // double
-  kText = 4,           // Text, UTF-8.
-  kBinary = 5,         // Text
-  kDate = 6,           // int64_t: days since 1970.
-  kTime = 7,           // int64_t: microseconds since midnight.
-  kTimestampNtz = 8,   // int64_t: microseconds of wall time since 1970.
-  kTimestampLtz = 9,   // int64_t: microseconds since 1970 in UTC.
-  kTimestampTz = 10,   // Int128: the instant in the high half, offset minutes in the low.
-  kInterval = 11,      // Int128: microseconds in the high half; 32 bits each of months and days.
-  kVariant = 12,       // Text, in the encoding of variant.h.
-  kObject = 13,        // As kVariant.
-  kArray = 14,         // As kVariant.
-  kRowId = 15,         // Int128: a row's identity. Never visible to users.
+  kNull = 0,          // The type of a bare NULL, which casts to any other. Held as a bool.
+  kBoolean = 1,       // bool
+  kNumber = 2,        // int64_t or Int128: the value times 10^scale.
+  kFloat = 3,         // double
+  kText = 4,          // Text, UTF-8.
+  kBinary = 5,        // Text
+  kDate = 6,          // int64_t: days since 1970.
+  kTime = 7,          // int64_t: microseconds since midnight.
+  kTimestampNtz = 8,  // int64_t: microseconds of wall time since 1970.
+  kTimestampLtz = 9,  // int64_t: microseconds since 1970 in UTC.
+  kTimestampTz = 10,  // Int128: the instant in the high half, offset minutes in the low.
+  kInterval = 11,     // Int128: microseconds in the high half; 32 bits each of months and days.
+  kVariant = 12,      // Text, in the encoding of variant.h.
+  kObject = 13,       // As kVariant.
+  kArray = 14,        // As kVariant.
+  kRowId = 15,        // Int128: a row's identity. Never visible to users.
 };
 
 // How the values of a vector lie in memory. Stored in data folders too.

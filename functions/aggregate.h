@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "functions/expr.h"
+#include "types/vector.h"
+
+namespace freshet {
+
+// The running states of one aggregate for many groups, numbered from 0. For one thread at a time.
+// DISTINCT, FILTER and ordering are the executor's work.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  // Grows to this many groups. A new one has seen no row.
+  virtual void Resize(size_t groups) = 0;
+  // Adds row i of the arguments, which have any encoding, to group groups[i].
+  virtual void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) = 0;
+  // Adds group from[i] of an accumulator of the same function to group to[i]. Threads may merge
+  // different groups of one `other` at once. Requires: the function is mergeable.
+  virtual void Merge(const Accumulator& other, std::span<const uint32_t> from,
+                     std::span<const uint32_t> to) = 0;
+  // The results of some groups, in a vector that owns its strings. More rows may follow.
+  virtual Vector Results(size_t begin, size_t count) const = 0;
+};
+
+// An aggregate function, bound to the types of its arguments.
+struct AggregateFunction {
+  // How a stored result can follow a change without rereading its group.
+  enum class Algebra : uint8_t {
+    kNone,
+    kCount,  // Counts the rows, or those whose only argument is not NULL.
+    kSum,    // An exact sum of one argument; NULL when there is no value.
+    kMin,
+    kMax,
+  };
+
+  std::string name;
+  Type result_type;
+  Algebra algebra = Algebra::kNone;
+  bool is_mergeable = true;
+  bool depends_on_order = false;  // As LISTAGG, ANY_VALUE and FLOAT sums do.
+  std::function<std::unique_ptr<Accumulator>(EvalContext& context)> create;
+};
+
+struct BoundAggregate {
+  std::shared_ptr<const AggregateFunction> function;
+  std::vector<ExprPtr> arguments;  // Cast as the function needs them.
+};
+
+// COUNT(*) without an argument; COUNT, SUM, MIN and MAX with one. For the planner's own use.
+BoundAggregate MakeAggregate(std::string_view name, std::vector<ExprPtr> arguments);
+
+}  // namespace freshet

@@ -1,0 +1,23 @@
+// Evaluates expressions whose column ids are positions in the batch.
+#pragma once
+
+#include "functions/eval_context.h"
+#include "functions/expr.h"
+#include "types/vector.h"
+
+namespace freshet {
+
+// The result has exactly the expression's type, the batch's size, and any encoding.
+Vector Evaluate(const Expr& expr, const Batch& input, EvalContext& context);
+
+// The rows for which the condition is true, in order.
+Selection SelectRows(const Expr& condition, const Batch& input, EvalContext& context);
+
+// Requires: the expression reads no column.
+Value EvaluateConstant(const Expr& expr, EvalContext& context);
+
+// Replaces the parts that read no column and are not volatile by their values, and simplifies AND,
+// OR and CASE around them. A part that fails stays, to fail if a row ever reaches it.
+ExprPtr FoldConstants(const ExprPtr& expr, EvalContext& context);
+
+}  // namespace freshet

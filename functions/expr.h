@@ -1,0 +1,97 @@
+// Bound expressions: typed, immutable trees that plans share freely.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "types/value.h"
+#include "types/vector.h"
+
+namespace freshet {
+
+class EvalContext;
+
+// In a plan, the number of a column, which keeps it through every operator. To the evaluator, the
+// column's position in a batch.
+using ColumnId = uint32_t;
+
+// What a result depends on besides the arguments and the time zone, from least to most.
+enum class Volatility : uint8_t {
+  kImmutable,
+  kClock,     // The statement's time: CURRENT_TIMESTAMP and its kin.
+  kSession,   // Fixed for one statement, but otherwise unknown: CURRENT_USER.
+  kVolatile,  // May differ for each row, or have an effect: RANDOM, NEXTVAL.
+};
+
+struct KernelCall {
+  std::span<const Vector> arguments;  // In any encoding.
+  size_t rows;
+  Type result_type;
+  EvalContext& context;
+};
+
+// Computes a function for a batch, NULLs included. Runs on many threads at once.
+using Kernel = std::function<Vector(const KernelCall& call)>;
+
+// One overload of a scalar function, operator or cast, ready to run.
+struct Function {
+  std::string name;  // Lower case, or the operator: "substr", "=", "cast".
+  // Two functions with equal names, details, argument and result types compute the same.
+  std::string detail;
+  Volatility volatility = Volatility::kImmutable;
+  bool is_strict = true;  // A NULL argument always gives NULL.
+  Kernel kernel;
+};
+
+struct Expr;
+using ExprPtr = std::shared_ptr<const Expr>;
+
+struct Expr {
+  enum class Kind : uint8_t {
+    kColumn,
+    kConstant,
+    kCall,
+    // These evaluate an argument only for the rows that the earlier ones left undecided.
+    kAnd,
+    kOr,
+    kCase,  // Arguments: condition, result, condition, result, ..., else.
+    kCoalesce,
+  };
+
+  Kind kind = Kind::kConstant;
+  Type type;
+  ColumnId column = 0;                       // kColumn
+  Value constant;                            // kConstant
+  std::shared_ptr<const Function> function;  // kCall
+  std::vector<ExprPtr> arguments;
+
+  bool IsCallTo(std::string_view name) const {
+    return kind == Kind::kCall && function->name == name;
+  }
+};
+
+ExprPtr MakeColumn(ColumnId column, Type type);
+ExprPtr MakeConstant(Value value);
+ExprPtr MakeCall(Function function, Type result_type, std::vector<ExprPtr> arguments);
+// These two flatten nested ones. Of no operands they give TRUE and FALSE. Requires: booleans.
+ExprPtr MakeAnd(std::vector<ExprPtr> operands);
+ExprPtr MakeOr(std::vector<ExprPtr> operands);
+
+// The operands of an AND; none for TRUE; otherwise the condition itself.
+std::vector<ExprPtr> Conjuncts(const ExprPtr& condition);
+
+bool SameExpr(const Expr& a, const Expr& b);
+Volatility VolatilityOf(const Expr& expr);
+void ForEachColumn(const Expr& expr, const std::function<void(ColumnId)>& visit);
+
+// Replaces each outermost part for which `replace` returns an expression, and not null.
+ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+
+// SQL-like text for EXPLAIN and for fingerprints: it differs whenever SameExpr is false.
+std::string ExprToString(const Expr& expr, const std::function<std::string(ColumnId)>& name_of);
+
+}  // namespace freshet

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "functions/aggregate.h"
+#include "functions/expr.h"
+#include "functions/table_function.h"
+#include "functions/window.h"
+
+namespace freshet {
+
+// A call as the binder found it.
+struct CallSite {
+  std::string name;  // Lower case, or an operator such as "||".
+  std::vector<ExprPtr> arguments;
+  std::vector<std::string> argument_names;  // Of `name => value`, else "". Empty if none has one.
+  Dialect dialect = Dialect::kSnowflake;
+  // For arguments that must be constant: fold them with this.
+  EvalContext& context;
+};
+
+enum class FunctionKind : uint8_t { kUnknown, kScalar, kAggregate, kWindow };
+
+// Every function by name. It is filled at start-up, and then safe to read from any thread. The Bind
+// calls choose an overload and insert implicit casts, or throw a SqlError that says what is wrong.
+class FunctionRegistry {
+ public:
+  // Holds the built-in functions. Later layers add their own.
+  FunctionRegistry();
+  ~FunctionRegistry();
+
+  FunctionKind KindOf(std::string_view name) const;
+  // Whether a bare word as the call's argument at this position is a date part, as in DATEADD. The
+  // binder passes such a word as a text constant.
+  bool TakesDatePart(std::string_view name, size_t position) const;
+  std::vector<std::string> Names() const;
+
+  ExprPtr BindScalar(const CallSite& call) const;
+  BoundAggregate BindAggregate(const CallSite& call) const;
+  BoundWindow BindWindow(const CallSite& call) const;
+  BoundTableFunction BindTable(const CallSite& call) const;
+
+  // For a function whose type or body depends on more than the types of its arguments.
+  void AddScalar(std::string name, std::function<ExprPtr(const CallSite&)> bind);
+  void AddTable(std::string name, std::function<BoundTableFunction(const CallSite&)> bind);
+
+ private:
+  struct Entries;
+  std::unique_ptr<Entries> entries_;
+};
+
+// The arguments of a call by position in `parameters`, whether given by position or by name, with
+// null for each that is missing. Throws on an unknown or repeated name, or on too many.
+std::vector<ExprPtr> MatchArguments(const CallSite& call,
+                                    const std::vector<std::string_view>& parameters);
+
+}  // namespace freshet

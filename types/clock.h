@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+namespace freshet {
+
+// Microseconds: since 1970 in UTC for an instant, or a length of time.
+using Micros = int64_t;
+
+inline constexpr Micros kMillisecond = 1000;
+inline constexpr Micros kSecond = 1000 * kMillisecond;
+inline constexpr Micros kMinute = 60 * kSecond;
+inline constexpr Micros kHour = 60 * kMinute;
+inline constexpr Micros kDay = 24 * kHour;
+
+// The one source of time for schedules, lags, retention and CURRENT_TIMESTAMP. It never goes back.
+// Safe to call from any thread.
+class Clock {
+ public:
+  // Follows the machine's time, or with `manual_start` stands still until it is moved.
+  explicit Clock(std::optional<Micros> manual_start)
+      : is_manual_(manual_start.has_value()), latest_(manual_start.value_or(0)) {}
+
+  bool is_manual() const { return is_manual_; }
+  Micros Now() const;
+  // From now on no reading is earlier than `time`.
+  void AdvanceTo(Micros time) const;
+
+ private:
+  bool is_manual_;
+  mutable std::atomic<Micros> latest_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,212 @@
+#include "types/keys.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "types/clock.h"
+#include "types/error.h"
+#include "types/variant.h"
+
+namespace freshet {
+namespace {
+
+constexpr uint64_t kNullHash = 0x6a09e667f3bcc909;
+
+template <typename T, typename Map>
+Vector MapValues(const Vector& values, Map map) {
+  const Vector flat = values.Flatten();
+  Vector result = Vector::Allocate(flat.type(), flat.size());
+  std::transform(flat.data<T>(), flat.data<T>() + flat.size(), result.mutable_data<T>(), map);
+  if (flat.nulls() != nullptr) std::copy_n(flat.nulls(), flat.size(), result.mutable_nulls());
+  return result;
+}
+
+double CanonicalFloat(double value) {
+  return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+}
+
+Int128 CanonicalInstant(Int128 value) { return MakeInt128(HighHalf(value), 0); }
+
+// As in PostgreSQL, a month compares as 30 days.
+Int128 CanonicalInterval(Int128 value) {
+  const Int128 months = static_cast<int32_t>(LowHalf(value) >> 32);
+  const Int128 days = static_cast<int32_t>(LowHalf(value));
+  return (months * 30 + days) * kDay + HighHalf(value);
+}
+
+uint64_t Mix(uint64_t value) {
+  const UInt128 product = UInt128{value ^ 0x2d358dccaa6c78a5} * 0x9e3779b97f4a7c15;
+  return (static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64)) *
+         0xd6e8feb86659fd93;
+}
+
+uint64_t HashOne(bool value) { return Mix(value ? 1 : 0); }
+uint64_t HashOne(int64_t value) { return Mix(value); }
+uint64_t HashOne(double value) { return Mix(std::bit_cast<uint64_t>(value)); }
+uint64_t HashOne(Text value) { return XXH3_64bits(value.data(), value.size()); }
+uint64_t HashOne(Int128 value) {
+  return Mix(FitsInt64(value) ? LowHalf(value) : LowHalf(value) ^ Mix(HighHalf(value)));
+}
+
+void FoldInto(uint64_t& hash, uint64_t column_hash) {
+  hash = (std::rotl(hash, 23) * 0x9e3779b97f4a7c15) ^ column_hash;
+}
+
+template <typename T>
+void HashColumn(const Vector& key, std::span<uint64_t> hashes) {
+  const T* values = key.data<T>();
+  if (key.is_flat() && key.nulls() == nullptr) {
+    for (size_t row = 0; row < hashes.size(); ++row) FoldInto(hashes[row], HashOne(values[row]));
+  } else if (key.base_size() < key.size()) {
+    const Vector base = key.Base();
+    const std::vector<uint64_t> of_base = HashKeys({&base, 1}, base.size());
+    for (size_t row = 0; row < hashes.size(); ++row) FoldInto(hashes[row], of_base[key.Index(row)]);
+  } else {
+    for (size_t row = 0; row < hashes.size(); ++row) {
+      FoldInto(hashes[row], key.IsNull(row) ? kNullHash : HashOne(values[key.Index(row)]));
+    }
+  }
+}
+
+template <typename T>
+bool Identical(T a, T b) {
+  if constexpr (std::is_same_v<T, double>) {
+    return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
+  } else {
+    return a == b;
+  }
+}
+
+template <typename T>
+void KeepIdenticalValues(const Vector& a, const Vector& b, std::span<uint8_t> same) {
+  if (a.nulls() == nullptr && b.nulls() == nullptr) {
+    for (size_t row = 0; row < same.size(); ++row) {
+      same[row] &= Identical(a.Get<T>(row), b.Get<T>(row));
+    }
+    return;
+  }
+  for (size_t row = 0; row < same.size(); ++row) {
+    const bool is_null = a.IsNull(row);
+    same[row] &= is_null == b.IsNull(row) && (is_null || Identical(a.Get<T>(row), b.Get<T>(row)));
+  }
+}
+
+template <typename T>
+void AppendBytes(const T& value, std::string& out) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+// A NULL flag, then 16 bytes for an integer, or a string's length and its bytes.
+void AppendField(const Vector& column, size_t row, std::string& out) {
+  AppendBytes(column.IsNull(row), out);
+  if (column.IsNull(row)) return;
+  switch (column.physical()) {
+    case Physical::kBool:
+      return AppendBytes(column.Get<bool>(row), out);
+    case Physical::kInt64:
+    case Physical::kInt128:
+      return AppendBytes(column.GetWide(row), out);
+    case Physical::kDouble:
+      return AppendBytes(column.Get<double>(row), out);
+    case Physical::kText:
+      AppendBytes(uint64_t{column.Get<Text>(row).size()}, out);
+      out.append(column.Get<Text>(row));
+  }
+}
+
+template <typename T>
+int CompareNatural(T a, T b) {
+  if constexpr (std::is_same_v<T, Text>) {
+    return std::clamp(a.compare(b), -1, 1);
+  } else if constexpr (std::is_same_v<T, double>) {
+    if (std::isnan(a) || std::isnan(b)) return int{std::isnan(a)} - int{std::isnan(b)};
+  }
+  return int{a > b} - int{a < b};
+}
+
+}  // namespace
+
+Vector CanonicalKey(const Vector& values) {
+  const TypeId id = values.type().id;
+  if (id == TypeId::kFloat) return MapValues<double>(values, CanonicalFloat);
+  if (id == TypeId::kTimestampTz) return MapValues<Int128>(values, CanonicalInstant);
+  if (id == TypeId::kInterval) return MapValues<Int128>(values, CanonicalInterval);
+  return values;
+}
+
+std::vector<Vector> CanonicalKeys(std::span<const Vector> columns) {
+  std::vector<Vector> keys;
+  keys.reserve(columns.size());
+  for (const Vector& column : columns) keys.push_back(CanonicalKey(column));
+  return keys;
+}
+
+std::vector<uint64_t> HashKeys(std::span<const Vector> keys, size_t rows) {
+  std::vector<uint64_t> hashes(rows);
+  for (const Vector& key : keys) {
+    WithPhysical(key.physical(), [&]<typename T>() { HashColumn<T>(key, hashes); });
+  }
+  return hashes;
+}
+
+void KeepIdentical(const Vector& a, const Vector& b, std::span<uint8_t> same) {
+  if (a.physical() != b.physical()) {
+    FRESHET_CHECK(a.type().id == TypeId::kNumber && b.type().id == TypeId::kNumber);
+    return KeepIdenticalValues<Int128>(a.Widen(), b.Widen(), same);
+  }
+  WithPhysical(a.physical(), [&]<typename T>() { KeepIdenticalValues<T>(a, b, same); });
+}
+
+Vector StableHash(std::span<const Vector> columns, size_t rows) {
+  const std::vector<Vector> keys = CanonicalKeys(columns);
+  Vector result = Vector::Allocate(TypeId::kRowId, rows);
+  std::string bytes;
+  for (size_t row = 0; row < rows; ++row) {
+    bytes.clear();
+    for (const Vector& key : keys) AppendField(key, row, bytes);
+    const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+    result.mutable_data<Int128>()[row] = MakeInt128(static_cast<int64_t>(hash.high64), hash.low64);
+  }
+  return result;
+}
+
+int CompareValues(const Vector& a, size_t a_row, const Vector& b, size_t b_row) {
+  const Type type = a.type();
+  if (type.IsSemiStructured()) return CompareVariants(a.Get<Text>(a_row), b.Get<Text>(b_row));
+  if (type.id == TypeId::kNumber) return CompareNatural(a.GetWide(a_row), b.GetWide(b_row));
+  if (type.id == TypeId::kTimestampTz || type.id == TypeId::kInterval) {
+    const auto canonical = type.id == TypeId::kInterval ? CanonicalInterval : CanonicalInstant;
+    return CompareNatural(canonical(a.Get<Int128>(a_row)), canonical(b.Get<Int128>(b_row)));
+  }
+  return WithPhysical(
+      a.physical(), [&]<typename T>() { return CompareNatural(a.Get<T>(a_row), b.Get<T>(b_row)); });
+}
+
+template <typename T, int (*CompareTwo)(T, T)>
+int RowComparator::CompareRows(const Key& key, uint32_t a, uint32_t b) {
+  if (const bool* nulls = key.values.nulls(); nulls != nullptr && (nulls[a] || nulls[b])) {
+    const int order = int{nulls[a]} - int{nulls[b]};
+    return key.order.nulls_first ? -order : order;
+  }
+  const int order = CompareTwo(key.values.data<T>()[a], key.values.data<T>()[b]);
+  return key.order.descending ? -order : order;
+}
+
+RowComparator::RowComparator(std::span<const Vector> keys, std::span<const SortOrder> orders) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    Key key{CanonicalKey(keys[i]).Flatten(), orders[i], CompareRows<Text, CompareVariants>};
+    if (!key.values.type().IsSemiStructured()) {
+      WithPhysical(key.values.physical(),
+                   [&]<typename T>() { key.compare = CompareRows<T, CompareNatural<T>>; });
+    }
+    keys_.push_back(std::move(key));
+  }
+}
+
+}  // namespace freshet

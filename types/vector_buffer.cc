@@ -1,0 +1,38 @@
+#include "types/vector_buffer.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace freshet {
+namespace {
+constexpr size_t kLargestBlockSize = size_t{256} << 10;
+}
+
+VectorBuffer::VectorBuffer(size_t capacity, size_t width)
+    : capacity_(capacity), values_(std::make_unique_for_overwrite<std::byte[]>(capacity * width)) {}
+
+bool* VectorBuffer::nulls() {
+  if (!nulls_) nulls_ = std::make_unique<bool[]>(capacity_);
+  return nulls_.get();
+}
+
+void VectorBuffer::KeepAlive(std::shared_ptr<const void> owner) {
+  if (owners_.empty() || owners_.back() != owner) owners_.push_back(std::move(owner));
+}
+
+void VectorBuffer::InheritStrings(const VectorBuffer& previous) {
+  owners_ = previous.owners_;
+  free_ = previous.free_;
+  free_size_ = previous.free_size_;
+  next_block_size_ = previous.next_block_size_;
+}
+
+void VectorBuffer::AddBlock(size_t least_size) {
+  free_size_ = std::max(least_size, next_block_size_);
+  next_block_size_ = std::min(next_block_size_ * 4, kLargestBlockSize);
+  std::shared_ptr<char[]> block = std::make_unique_for_overwrite<char[]>(free_size_);
+  free_ = block.get();
+  owners_.push_back(std::move(block));
+}
+
+}  // namespace freshet
