@@ -37,7 +37,7 @@ Int128 CanonicalInstant(Int128 value) { return MakeInt128(HighHalf(value), 0); }
 Int128 CanonicalInterval(Int128 value) {
   const Int128 months = static_cast<int32_t>(LowHalf(value) >> 32);
   const Int128 days = static_cast<int32_t>(LowHalf(value));
-  return (months * 30 + days) * kDay + HighHalf(value);
+  return MakeInt128(static_cast<int64_t>((months * 30 + days) * kDay + HighHalf(value)), 0);
 }
 
 uint64_t Mix(uint64_t value) {

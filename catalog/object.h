@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "parser/ast/ddl.h"
+#include "parser/parser.h"
+#include "storage/row_set.h"
+#include "types/clock.h"
+
+namespace freshet {
+
+using ast::ObjectKind;
+
+// SQL text that an object keeps, with the settings under which it was written.
+struct StoredSql {
+  std::string text;
+  Dialect dialect = Dialect::kSnowflake;
+  bool standard_conforming_strings = true;
+
+  bool empty() const { return text.empty(); }
+  ParseOptions parse_options() const { return {standard_conforming_strings}; }
+};
+
+struct Column {
+  std::string name;
+  StoredColumn stored;
+  bool not_null = false;
+  StoredSql default_value;         // Empty for none.
+  ObjectId identity_sequence = 0;  // The private sequence of an AUTOINCREMENT column.
+  StoredSql computed;              // Set for a virtual column, which stores nothing.
+  std::optional<std::string> comment;
+
+  Type type() const { return stored.type; }
+};
+
+struct Constraint {
+  ast::Constraint::Kind kind = ast::Constraint::Kind::kPrimaryKey;
+  std::string name;  // Empty if it was given none.
+  std::vector<StoredColumnId> columns;
+  std::string references;  // For a foreign key, as written: `table (columns)`.
+  StoredSql check;
+};
+
+// Any named object. What only one kind has lies in `properties`, which its own layer interprets.
+struct Object {
+  ObjectId id = 0;  // Of a table or dynamic table, this also names its rows in storage.
+  ObjectKind kind = ObjectKind::kTable;
+  ObjectId parent = 0;  // Its schema; for a schema, its database; 0 for what the server holds.
+  std::string name;
+  int64_t session = 0;  // For a temporary object, the session that alone sees it.
+  Micros created_on = 0;
+  std::optional<std::string> comment;
+  std::vector<Column> columns;  // Of a view, as they were at its creation.
+  StoredColumnId last_column_id = 0;
+  std::vector<Constraint> constraints;
+  StoredSql definition;  // The query of a view or dynamic table, or the body of a task.
+  std::map<std::string, std::string, std::less<>> properties;
+
+  std::optional<std::string> Property(std::string_view key) const;
+  // The position of a column, by the rules for names.
+  std::optional<size_t> FindColumn(const ast::Identifier& column) const;
+  // The columns that storage holds: all but the virtual ones.
+  std::vector<StoredColumn> StoredColumns() const;
+  // For a message: `dynamic table "name"`.
+  std::string Label() const;
+};
+using ObjectPtr = std::shared_ptr<const Object>;
+
+// A view has this property if its names come from a column list, and not from its query.
+inline constexpr std::string_view kHasColumnList = "has_column_list";
+
+// What a name finds if nothing is stored under its exact text: an unquoted name in upper case, and
+// a quoted all-upper name in lower case.
+std::optional<std::string> OtherSpelling(const ast::Identifier& name);
+
+// The name as SQL text, in quotes if it needs them.
+std::string SqlName(std::string_view name);
+
+}  // namespace freshet

@@ -1,0 +1,74 @@
+// Turns the syntax tree into plans: resolves names, types expressions, expands views and turns
+// subqueries into joins. Binding runs nothing and changes nothing, so Describe can use it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "functions/eval_context.h"
+#include "functions/registry.h"
+#include "parser/ast/queries.h"
+#include "planner/bound_statement.h"
+
+namespace freshet {
+
+struct Binding;
+
+// What the binder asks of the session and of later layers. It is also the context in which
+// constants are folded and functions are bound.
+class BindEnvironment : public EvalContext {
+ public:
+  virtual const Catalog& catalog() const = 0;
+  virtual const FunctionRegistry& functions() const = 0;
+  // `$name`. Throws if it is not set.
+  virtual Value Variable(const std::string& name) const = 0;
+  // `sequence.NEXTVAL`, as a volatile call.
+  virtual ExprPtr NextValue(const Object& sequence) = 0;
+  // The rows of a stream or dynamic table. For the latter this is BindScan(), once it is filled.
+  virtual BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) = 0;
+};
+
+struct Parameters {
+  // While a statement is described there are no values, a parameter binds as a NULL, and the
+  // binder fills in each missing type from the parameter's place, or else with text.
+  std::vector<std::optional<Type>> types;
+  std::optional<std::vector<Value>> values;
+};
+
+// The state of binding one statement.
+struct Binding {
+  BindEnvironment& environment;
+  NameScope scope;  // While a view or a default is bound, its own; the dialect likewise.
+  Dialect dialect = Dialect::kSnowflake;
+  Parameters* parameters = nullptr;
+  ColumnPool columns;
+  // Each relation that the statement names for reading, also under views, once. Views are listed.
+  std::vector<ObjectPtr> reads;
+};
+
+// The plan has exactly the visible columns, all with different ids.
+BoundQuery BindQuery(const ast::Query& query, Binding& binding);
+
+// INSERT in all its forms, UPDATE, DELETE or MERGE. A target that is no table is 42809.
+BoundWrite BindWrite(const ast::Statement& statement, Binding& binding);
+
+// An INSERT of `source`, whose columns go by position to the named ones, or to all if none is
+// named.
+BoundWrite BindInsertFrom(const ObjectPtr& table, const std::vector<ast::Identifier>& columns,
+                          const BoundQuery& source, Binding& binding);
+
+// An expression that reads no column and has no subquery.
+ExprPtr BindStandalone(const ast::Expr& expr, Binding& binding);
+
+// An expression without subqueries over the columns of `source`, such as a CHECK's.
+ExprPtr BindOver(const ast::Expr& expr, const BoundQuery& source, Binding& binding);
+
+// The current rows of a table or dynamic table, virtual columns included.
+BoundQuery BindScan(const ObjectPtr& table, Binding& binding);
+
+// A view's query. Throws 42P17 if the view reaches itself.
+BoundQuery BindView(const ObjectPtr& view, Binding& binding);
+
+}  // namespace freshet
