@@ -1,0 +1,223 @@
+#include <charconv>
+#include <utility>
+
+#include "types/json.h"
+#include "types/strings.h"
+#include "types/utf8.h"
+#include "types/value_text.h"
+
+namespace freshet {
+namespace {
+
+using Status = JsonResult::Status;
+
+constexpr auto kIsInBareToken = [](char c) {
+  return IsDigit(c) || IsLetter(c) || c == '.' || c == '-' || c == '+' || c == '_' || c == '$';
+};
+
+bool IsQuote(char c) { return c == '"' || c == '\''; }
+
+bool IsHexDigit(char c) { return IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+
+std::optional<char32_t> ScanCodeUnit(TextScanner& scanner) {
+  const Text digits = scanner.TakeWhile(IsHexDigit, 4);
+  if (digits.size() < 4) return std::nullopt;
+  uint32_t unit = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16);
+  return unit;
+}
+
+bool IsHighSurrogate(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
+bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
+
+}  // namespace
+
+JsonResult JsonParser::Parse(Text text) {
+  JsonResult result = ParsePrefix(text, false);
+  if (result.status == Status::kOk && !TrimBlanks(text.substr(result.size)).empty()) {
+    return {.status = Status::kInvalid, .size = result.size, .error = "more text after the value"};
+  }
+  return result;
+}
+
+JsonResult JsonParser::ParsePrefix(Text input, bool more_may_follow) {
+  builder_.Clear();
+  scanner_ = TextScanner(input);
+  more_may_follow_ = more_may_follow;
+  is_in_member_ = false;
+  result_ = {};
+  scanner_.SkipBlanks();
+  if (scanner_.AtEnd()) {
+    result_.status = Status::kBlank;
+  } else if (ReadValue(0)) {
+    result_.value = builder_.Finish();
+    if (result_.value.is_hole()) result_.status = Status::kBlank;
+  }
+  result_.size = input.size() - scanner_.rest().size();
+  return std::move(result_);
+}
+
+bool JsonParser::ReadValue(int depth) {
+  if (IsQuote(scanner_.Peek())) {
+    Text text;
+    if (!ReadString(text)) return false;
+    builder_.AddString(text);
+    return true;
+  }
+  if (scanner_.Peek() != '[' && scanner_.Peek() != '{') return ReadBareValue();
+  if (depth == kMaxVariantDepth) {
+    return Fail(Concat("nesting is deeper than ", kMaxVariantDepth, " levels"));
+  }
+  return scanner_.Peek() == '[' ? ReadArray(depth + 1) : ReadObject(depth + 1);
+}
+
+bool JsonParser::ReadArray(int depth) {
+  scanner_.Take('[');
+  builder_.BeginArray();
+  scanner_.SkipBlanks();
+  if (!scanner_.Take(']')) {
+    do {
+      scanner_.SkipBlanks();
+      is_in_member_ = false;
+      if (scanner_.Peek() == ',' || scanner_.Peek() == ']') {
+        builder_.Add(Variant());
+      } else if (!ReadValue(depth)) {
+        return false;
+      }
+      scanner_.SkipBlanks();
+    } while (scanner_.Take(','));
+    if (!scanner_.Take(']')) return Expected("a comma or ]");
+  }
+  builder_.EndArray();
+  return true;
+}
+
+bool JsonParser::ReadObject(int depth) {
+  scanner_.Take('{');
+  builder_.BeginObject();
+  do {
+    scanner_.SkipBlanks();
+    if (scanner_.Peek() == '}') break;
+    if (!ReadMember(depth)) return false;
+    scanner_.SkipBlanks();
+  } while (scanner_.Take(','));
+  if (scanner_.Peek() != '}') return Expected("a comma or }");
+  const std::optional<std::string> repeated_key = builder_.EndObject();
+  if (repeated_key && !options_.allow_duplicate_keys) {
+    return Fail(Concat("duplicate key ", QuotedValue(*repeated_key)));
+  }
+  return scanner_.Take('}');
+}
+
+bool JsonParser::ReadMember(int depth) {
+  Text key;
+  if (IsQuote(scanner_.Peek())) {
+    if (!ReadString(key)) return false;
+  } else {
+    key = scanner_.TakeWhile(kIsInBareToken);
+    if (key.empty()) return Expected("a key");
+  }
+  builder_.AddKey(key);
+  scanner_.SkipBlanks();
+  if (!scanner_.Take(':')) return Expected("a colon");
+  scanner_.SkipBlanks();
+  is_in_member_ = true;
+  return ReadValue(depth);
+}
+
+bool JsonParser::ReadString(Text& text) {
+  const char quote = scanner_.Peek();
+  scanner_.Take(quote);
+  char all_bits = 0;
+  const auto is_plain = [&](char c) {
+    all_bits |= c;
+    return c != quote && c != '\\' && c != '\n';
+  };
+  text = scanner_.TakeWhile(is_plain);
+  if (scanner_.Peek() == '\\') {
+    unescaped_ = text;
+    while (scanner_.Take('\\')) {
+      if (!ReadEscape()) return false;
+      unescaped_ += scanner_.TakeWhile(is_plain);
+    }
+    text = unescaped_;
+  }
+  if (scanner_.Peek() != quote) return Expected("the end of the string");
+  if ((all_bits & 0x80) != 0 && !IsValidUtf8(text)) return Fail("invalid UTF-8 in a string");
+  return scanner_.Take(quote);
+}
+
+bool JsonParser::ReadEscape() {
+  constexpr Text kLetters = "\"'\\/bfnrt";
+  constexpr Text kMeanings = "\"'\\/\b\f\n\r\t";
+  if (scanner_.Take('u')) return ReadUnicodeEscape();
+  const size_t position = kLetters.find(scanner_.Peek());
+  if (position == Text::npos) return Expected("an escape sequence");
+  unescaped_ += kMeanings[position];
+  return scanner_.Take(kLetters[position]);
+}
+
+// Half of a surrogate pair is no character, and becomes U+FFFD.
+bool JsonParser::ReadUnicodeEscape() {
+  std::optional<char32_t> character = ScanCodeUnit(scanner_);
+  if (!character) return Expected("four hexadecimal digits");
+  if (TextScanner ahead = scanner_;
+      IsHighSurrogate(*character) && ahead.Take('\\') && ahead.Take('u')) {
+    if (const char32_t low = ScanCodeUnit(ahead).value_or(0); IsLowSurrogate(low)) {
+      character = 0x10000 + ((*character - 0xD800) << 10) + (low - 0xDC00);
+      scanner_ = ahead;
+    }
+  }
+  const bool is_half = IsHighSurrogate(*character) || IsLowSurrogate(*character);
+  AppendUtf8(is_half ? 0xFFFD : *character, unescaped_);
+  return true;
+}
+
+bool JsonParser::ReadBareValue() {
+  const TextScanner start = scanner_;
+  const Text token = scanner_.TakeWhile(kIsInBareToken);
+  if (token.empty() || (scanner_.AtEnd() && more_may_follow_)) return Expected("a value");
+  if ((IsLetter(token.front()) && AddLiteral(token)) || AddNumber(token)) return true;
+  scanner_ = start;
+  return Fail(Concat("unknown token ", QuotedValue(token)));
+}
+
+bool JsonParser::AddNumber(Text token) {
+  const bool has_exponent = token.find('e') != Text::npos || token.find('E') != Text::npos;
+  if (const std::optional<Decimal> exact = has_exponent ? std::nullopt : ParseExactDecimal(token)) {
+    builder_.AddNumber(*exact);
+    return true;
+  }
+  const std::optional<double> value = ParseFloat(token);
+  if (value) builder_.AddDouble(*value);
+  return value.has_value();
+}
+
+bool JsonParser::AddLiteral(Text token) {
+  const bool is_null = EqualsIgnoreCase(token, "null");
+  if (is_null && !(is_in_member_ && options_.strip_null_members)) {
+    builder_.AddNull();
+  } else if (EqualsIgnoreCase(token, "true") || EqualsIgnoreCase(token, "false")) {
+    builder_.AddBoolean(token.size() == Text("true").size());
+  } else if (is_null || EqualsIgnoreCase(token, "undefined")) {
+    builder_.Add(Variant());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool JsonParser::Fail(std::string error) {
+  result_.status = Status::kInvalid;
+  result_.error = std::move(error);
+  return false;
+}
+
+bool JsonParser::Expected(Text what) {
+  if (!scanner_.AtEnd()) return Fail(Concat("expected ", what));
+  result_.status = Status::kIncomplete;
+  result_.error = Concat("the text ends where ", what, " should be");
+  return false;
+}
+
+}  // namespace freshet
