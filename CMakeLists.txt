@@ -44,7 +44,7 @@ set(layers common)
 
 add_layer(types simdjson::simdjson spdlog::spdlog PkgConfig::UTF8PROC)
 add_layer(functions PkgConfig::RE2 PkgConfig::UTF8PROC OpenSSL::Crypto)
-add_layer(parser ${PG_QUERY_LIBRARY} simdjson::simdjson)
+add_layer(parser ${PG_QUERY_LIBRARY} simdjson::simdjson PkgConfig::UTF8PROC)
 add_layer(storage ${ROCKSDB_LIBRARY})
 add_layer(catalog)
 add_layer(planner)

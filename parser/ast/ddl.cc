@@ -1,0 +1,49 @@
+#include "parser/ast/ddl.h"
+
+namespace freshet::ast {
+
+std::string_view KindName(ObjectKind kind) {
+  switch (kind) {
+    case ObjectKind::kDatabase:
+      return "database";
+    case ObjectKind::kSchema:
+      return "schema";
+    case ObjectKind::kTable:
+      return "table";
+    case ObjectKind::kView:
+      return "view";
+    case ObjectKind::kSequence:
+      return "sequence";
+    case ObjectKind::kStream:
+      return "stream";
+    case ObjectKind::kTask:
+      return "task";
+    case ObjectKind::kDynamicTable:
+      return "dynamic table";
+    case ObjectKind::kStage:
+      return "stage";
+    case ObjectKind::kFileFormat:
+      return "file format";
+    case ObjectKind::kWarehouse:
+      return "warehouse";
+    case ObjectKind::kResourceMonitor:
+      return "resource monitor";
+    case ObjectKind::kRole:
+      return "role";
+    case ObjectKind::kUser:
+      return "user";
+    case ObjectKind::kColumn:
+      return "column";
+    case ObjectKind::kFunction:
+      return "function";
+    case ObjectKind::kGrant:
+      return "grant";
+    case ObjectKind::kParameter:
+      return "parameter";
+    case ObjectKind::kVariable:
+      return "variable";
+  }
+  FRESHET_UNREACHABLE();
+}
+
+}  // namespace freshet::ast

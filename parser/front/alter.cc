@@ -1,0 +1,88 @@
+// The head of every ALTER, and the actions that all kinds of object share.
+#include "parser/front/front.h"
+#include "parser/front/object_clauses.h"
+#include "parser/front/object_kinds.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+using Action = ast::Alter::Action;
+using ast::ObjectKind;
+
+bool AtActionWithoutEffect(const Cursor& cursor) {
+  return cursor.IsAny({"set tag", "unset tag", "add search optimization",
+                       "drop search optimization", "suspend recluster", "resume recluster",
+                       "set secure", "unset secure", "enable managed access",
+                       "disable managed access", "owner to"});
+}
+
+bool ReadSharedAction(Cursor& cursor, ast::Alter& alter) {
+  if (cursor.Accept("rename to")) {
+    alter.action = Action::kRename;
+    alter.other = cursor.ReadObjectName();
+  } else if (cursor.Accept("swap with")) {
+    alter.action = Action::kSwap;
+    alter.other = cursor.ReadObjectName();
+  } else if (cursor.Accept("set") || cursor.Is("cluster by") ||
+             (alter.kind == ObjectKind::kSequence && cursor.Is("increment"))) {
+    if (cursor.AtEnd()) throw cursor.SyntaxError();
+    alter.action = Action::kSet;
+    ReadObjectOptions(cursor, alter.kind, alter.options);
+  } else if (cursor.Accept("unset")) {
+    alter.action = Action::kUnset;
+    alter.unset = ReadOptionNames(cursor);
+  } else if (cursor.Accept("drop clustering key")) {
+    alter.action = Action::kUnset;
+    alter.unset = {"cluster_by"};
+  } else if (cursor.Accept("suspend")) {
+    alter.action = Action::kSuspend;
+  } else if (cursor.AcceptAny({"resume if suspended", "resume"})) {
+    alter.action = Action::kResume;
+  } else if (cursor.AcceptAny({"refresh copy session", "refresh"})) {
+    alter.action = Action::kRefresh;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+NewStatement ReadAlter(Cursor& cursor) {
+  if (cursor.IsAny({"account", "tag"})) {
+    return MakeNoEffect(cursor, Concat("ALTER ", ToUpper(cursor.Peek().text)));
+  }
+  auto alter = std::make_shared<ast::Alter>();
+  alter->kind = ReadKind(cursor);
+  const std::string tag = Concat("ALTER ", ToUpper(ast::KindName(alter->kind)));
+  alter->if_exists = cursor.Accept("if exists");
+  // Without a name these mean the session's own warehouse or user.
+  if (IsAccountKind(alter->kind) && cursor.IsAny({"set", "unset", "suspend", "resume"})) {
+    return MakeNoEffect(cursor, tag);
+  }
+  alter->name = cursor.ReadObjectName();
+  if (alter->kind == ObjectKind::kDynamicTable && cursor.Accept(",")) {
+    alter->more_names = cursor.ReadObjectNames();
+    if (!cursor.Is("refresh")) throw cursor.SyntaxError();
+  }
+  RefusePolicies(cursor);
+  if (AtActionWithoutEffect(cursor)) return MakeNoEffect(cursor, tag);
+  if (ReadSharedAction(cursor, *alter)) return alter;
+  if (IsAccountKind(alter->kind)) return MakeNoEffect(cursor, tag);
+  if (alter->kind == ObjectKind::kTask) return ReadAlterTask(cursor, *alter);
+  if (alter->kind != ObjectKind::kTable) {
+    // The policy, if there is one, is the better thing to name.
+    Cursor rest = cursor;
+    rest.ReadUntil({"masking policy"});
+    RefusePolicies(rest);
+    throw cursor.SyntaxError();
+  }
+  auto table = std::make_shared<ast::AlterTable>();
+  table->if_exists = alter->if_exists;
+  table->name = std::move(alter->name);
+  table->actions = ReadAlterTableActions(cursor);
+  return table;
+}
+
+}  // namespace freshet

@@ -1,0 +1,91 @@
+// The head that every CREATE shares, and the kinds whose rest is short.
+#include "parser/front/columns.h"
+#include "parser/front/front.h"
+#include "parser/front/object_clauses.h"
+#include "parser/front/object_kinds.h"
+#include "parser/lowering/table_clauses.h"
+#include "parser/parser.h"
+
+namespace freshet {
+namespace {
+
+using ast::ObjectKind;
+
+ast::CreateMode ReadModifiers(Cursor& cursor) {
+  ast::CreateMode mode;
+  mode.or_replace = cursor.Accept("or replace");
+  mode.or_alter = !mode.or_replace && cursor.Accept("or alter");
+  while (true) {
+    if (cursor.AcceptAny({"temporary", "temp", "volatile"})) {
+      mode.temporary = true;
+    } else if (cursor.Accept("transient")) {
+      mode.transient = true;
+    } else if (!cursor.AcceptAny({"local", "global", "secure", "unlogged"})) {
+      return mode;
+    }
+  }
+}
+
+NewStatement ReadCreateIndex(Cursor& cursor) {
+  const bool is_unique = cursor.Is("unique");
+  auto index = std::make_shared<ast::NoEffect>();
+  index->tag = "CREATE INDEX";
+  if (is_unique) {
+    index->warning = "no index was made, and uniqueness is not enforced";
+  } else {
+    index->notice = "Freshet needs no index, and made none";
+  }
+  cursor.ReadRest();
+  return index;
+}
+
+NewStatement ReadClone(Cursor& cursor, ast::Create head) {
+  auto clone = Extend<ast::CreateClone>(std::move(head));
+  clone->source = cursor.ReadObjectName();
+  clone->point = TryReadTimePoint(cursor, kMaxNestingDepth);
+  ReadObjectOptions(cursor, clone->kind, clone->options);
+  return clone;
+}
+
+NewStatement ReadCreateView(Cursor& cursor, ast::Create head) {
+  auto view = Extend<ast::CreateView>(std::move(head));
+  ReadObjectOptions(cursor, view->kind, view->options);
+  view->columns = ReadResultColumns(cursor);
+  ReadObjectOptions(cursor, view->kind, view->options);
+  cursor.Expect("as");
+  view->query = ReadStoredQuery(cursor.ReadRest());
+  return view;
+}
+
+}  // namespace
+
+NewStatement ReadCreate(Cursor& cursor) {
+  ast::Create head;
+  head.mode = ReadModifiers(cursor);
+  if (cursor.IsAny({"index", "unique index"})) return ReadCreateIndex(cursor);
+  if (cursor.Is("tag")) return MakeNoEffect(cursor, "CREATE TAG");
+  if (cursor.Is("recursive view")) throw Unsupported("RECURSIVE VIEW").At(cursor.offset());
+  head.kind = ReadKind(cursor);
+  if (cursor.Is("if not exists") && (head.mode.or_replace || head.mode.or_alter)) {
+    throw SqlError(SqlState::kSyntaxError, "IF NOT EXISTS cannot go with OR REPLACE or OR ALTER")
+        .At(cursor.offset());
+  }
+  head.mode.if_not_exists = cursor.Accept("if not exists");
+  head.name = cursor.ReadObjectName();
+
+  if (cursor.Accept("clone")) return ReadClone(cursor, std::move(head));
+  if (head.kind == ObjectKind::kTable) return ReadCreateTable(cursor, std::move(head));
+  if (head.kind == ObjectKind::kView) return ReadCreateView(cursor, std::move(head));
+  if (head.kind == ObjectKind::kStream) return ReadCreateStream(cursor, std::move(head));
+  if (head.kind == ObjectKind::kTask) return ReadCreateTask(cursor, std::move(head));
+  if (head.kind == ObjectKind::kDynamicTable)
+    return ReadCreateDynamicTable(cursor, std::move(head));
+  if (cursor.IsAny({"from share", "from listing"})) {
+    throw Unsupported("a database from a share or a listing").At(cursor.offset());
+  }
+  auto object = Extend<ast::CreateObject>(std::move(head));
+  ReadObjectOptions(cursor, object->kind, object->options);
+  return object;
+}
+
+}  // namespace freshet

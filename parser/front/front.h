@@ -1,0 +1,80 @@
+// The hand-written part of the parser: every statement that is not a query or plain DML. Unless it
+// says otherwise, a function is called just after the statement's first word, and reads the rest.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "parser/ast/ddl.h"
+#include "parser/tokens/cursor.h"
+
+namespace freshet {
+
+using NewStatement = std::shared_ptr<ast::Statement>;
+
+// Reads a whole statement from its first word, and records its text.
+ast::StatementPtr ReadStatement(Cursor range);
+
+NewStatement MakeNoEffect(Cursor& rest, std::string tag, std::string notice = "");
+
+// A statement of a derived kind that starts with what `head` has read.
+template <typename Statement>
+std::shared_ptr<Statement> Extend(ast::Create head) {
+  auto statement = std::make_shared<Statement>();
+  static_cast<ast::Create&>(*statement) = std::move(head);
+  return statement;
+}
+
+// create.cc
+NewStatement ReadCreate(Cursor& cursor);
+
+// alter.cc
+NewStatement ReadAlter(Cursor& cursor);
+
+// objects.cc
+NewStatement ReadDrop(Cursor& cursor);
+NewStatement ReadShow(Cursor& cursor);
+NewStatement ReadDescribe(Cursor& cursor);
+NewStatement ReadCommentOn(Cursor& cursor);
+
+// tables.cc and alter_table.cc. These are called after the table's name.
+NewStatement ReadCreateTable(Cursor& cursor, ast::Create head);
+std::vector<ast::AlterTable::Action> ReadAlterTableActions(Cursor& cursor);
+
+// pipeline.cc. The first four are called after the object's name.
+NewStatement ReadCreateStream(Cursor& cursor, ast::Create head);
+NewStatement ReadCreateTask(Cursor& cursor, ast::Create head);
+NewStatement ReadCreateDynamicTable(Cursor& cursor, ast::Create head);
+NewStatement ReadAlterTask(Cursor& cursor, const ast::Alter& head);
+NewStatement ReadExecuteTask(Cursor& cursor);
+
+// loading.cc
+NewStatement ReadCopy(Cursor& cursor);
+NewStatement ReadListFiles(Cursor& cursor);
+NewStatement ReadRemoveFiles(Cursor& cursor);
+
+// multi_insert.cc
+NewStatement ReadMultiInsert(Cursor& cursor);
+
+// transactions.cc
+NewStatement ReadBegin(Cursor& cursor);
+NewStatement ReadCommit(Cursor& cursor);
+NewStatement ReadRollback(Cursor& cursor);
+NewStatement ReadSavepoint(Cursor& cursor);
+NewStatement ReadRelease(Cursor& cursor);
+NewStatement ReadSetTransaction(Cursor& cursor);
+NewStatement ReadSetSessionCharacteristics(Cursor& cursor);
+
+// settings.cc
+NewStatement ReadSet(Cursor& cursor);
+NewStatement ReadUnset(Cursor& cursor);
+NewStatement ReadReset(Cursor& cursor);
+NewStatement ReadShowSetting(Cursor& cursor);
+NewStatement ReadAlterSession(Cursor& cursor);
+NewStatement ReadUse(Cursor& cursor);
+NewStatement ReadDeallocate(Cursor& cursor);
+NewStatement ReadDiscard(Cursor& cursor);
+
+}  // namespace freshet

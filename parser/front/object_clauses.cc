@@ -1,0 +1,126 @@
+#include "parser/front/object_clauses.h"
+
+#include "parser/front/object_kinds.h"
+#include "parser/grammar/grammar.h"
+#include "parser/tokens/option_syntax.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+using ast::ObjectKind;
+
+// An option whose value is whatever follows the words that name it.
+ast::Option ReadUnnamedOption(Cursor& cursor, std::string name) {
+  const size_t offset = cursor.offset();
+  return {std::move(name), ReadOptionValue(cursor), offset};
+}
+
+// START [WITH] [=] n or INCREMENT [BY] [=] n.
+bool ReadSequenceOption(Cursor& cursor, ast::Options& options) {
+  if (cursor.AcceptAny({"order", "noorder", "with"})) return true;
+  if (!cursor.IsAny({"start", "increment"})) return false;
+  std::string name = cursor.Next().text;
+  cursor.AcceptAny({"with", "by"});
+  cursor.Accept("=");
+  options.push_back(ReadUnnamedOption(cursor, std::move(name)));
+  return true;
+}
+
+bool ReadDynamicTableOption(Cursor& cursor, ast::Options& options) {
+  const size_t offset = cursor.offset();
+  if (cursor.Is("refresh using")) throw Unsupported("REFRESH USING").At(offset);
+  if (cursor.Accept("lag =")) {
+    options.push_back(ReadUnnamedOption(cursor, "target_lag"));
+  } else if (cursor.Accept("backfill from")) {
+    options.push_back(ReadUnnamedOption(cursor, "backfill_from"));
+  } else if (cursor.AcceptAny({"immutable where", "frozen where"})) {
+    options.push_back(
+        MakeOption("immutable_where", ReadStoredExpr(cursor.ReadGroup()).text, offset));
+  } else {
+    return cursor.Accept("require user");
+  }
+  return true;
+}
+
+// An account object may have clauses of any form, such as TRIGGERS ON 80 PERCENT DO NOTIFY.
+void ReadAccountOptions(Cursor& cursor, ast::Options& options) {
+  while (!cursor.AtEnd()) {
+    if (AtOption(cursor) && cursor.Peek(2).kind != TokenKind::kVariable) {
+      options.push_back(ReadOption(cursor));
+    } else {
+      cursor.Skip();
+    }
+  }
+}
+
+bool ReadOneOption(Cursor& cursor, ObjectKind kind, ast::Options& options) {
+  const size_t offset = cursor.offset();
+  RefusePolicies(cursor);
+  if (kind == ObjectKind::kSequence && ReadSequenceOption(cursor, options)) return true;
+  if (kind == ObjectKind::kDynamicTable && ReadDynamicTableOption(cursor, options)) return true;
+  if (AtOption(cursor)) {
+    options.push_back(ReadOption(cursor));
+  } else if (cursor.Is("comment") && cursor.Peek(1).kind == TokenKind::kString) {
+    options.push_back(ReadUnnamedOption(cursor, cursor.Next().text));
+  } else if (cursor.Accept("cluster by")) {
+    cursor.Accept("linear");
+    const std::string keys = ReadStoredExpr(cursor.ReadGroup()).text;
+    options.push_back(MakeOption("cluster_by", Concat("(", keys, ")"), offset));
+  } else if (cursor.Accept("execute as user")) {
+    options.push_back(ReadUnnamedOption(cursor, "execute_as_user"));
+  } else {
+    return SkipTags(cursor) ||
+           cursor.AcceptAny({"copy grants", "with managed access", "on commit preserve rows"});
+  }
+  return true;
+}
+
+}  // namespace
+
+void ReadObjectOptions(Cursor& cursor, ObjectKind kind, ast::Options& options) {
+  if (IsAccountKind(kind)) return ReadAccountOptions(cursor, options);
+  while (ReadOneOption(cursor, kind, options)) cursor.Accept(",");
+}
+
+std::vector<std::string> ReadOptionNames(Cursor& cursor) {
+  std::vector<std::string> names;
+  do {
+    if (cursor.AcceptAny({"immutable where", "frozen where", "immutable", "frozen"})) {
+      names.emplace_back("immutable_where");
+    } else if (cursor.Accept("execute as user")) {
+      names.emplace_back("execute_as_user");
+    } else {
+      names.push_back(ToLower(cursor.ReadIdentifier().text));
+    }
+  } while (cursor.Accept(","));
+  return names;
+}
+
+bool SkipTags(Cursor& cursor) {
+  if (!cursor.IsAny({"with tag (", "tag ("})) return false;
+  cursor.ReadUntil({"("});
+  cursor.Skip();
+  return true;
+}
+
+void RefusePolicies(const Cursor& cursor) {
+  Cursor ahead = cursor;
+  ahead.AcceptAny({"with", "add", "set", "unset", "drop"});
+  for (const char* words : {"masking policy", "row access policy", "aggregation policy",
+                            "projection policy", "join policy", "data metric function"}) {
+    if (ahead.Is(words)) throw Unsupported(ToUpper(words)).At(ahead.offset());
+  }
+}
+
+ast::StoredExpr ReadStoredExpr(Cursor range) {
+  range.statement().has_parameters = false;
+  return {std::string(range.Text()), ReadExpression(range)};
+}
+
+ast::StoredQuery ReadStoredQuery(Cursor range) {
+  range.statement().has_parameters = false;
+  return {std::string(range.Text()), ReadQuery(range)};
+}
+
+}  // namespace freshet

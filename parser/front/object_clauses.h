@@ -1,0 +1,28 @@
+// The clauses that CREATE and ALTER of several kinds of object share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "parser/ast/ddl.h"
+#include "parser/tokens/cursor.h"
+
+namespace freshet {
+
+// Reads options, and the clauses that stand among them, for as long as there are any.
+void ReadObjectOptions(Cursor& cursor, ast::ObjectKind kind, ast::Options& options);
+
+// The names after UNSET.
+std::vector<std::string> ReadOptionNames(Cursor& cursor);
+
+// Steps over [WITH] TAG (...), if that is next.
+bool SkipTags(Cursor& cursor);
+
+// Throws 0A000 if a masking or other policy is next. To ignore one would show hidden data.
+void RefusePolicies(const Cursor& cursor);
+
+// These read text that the catalog will keep, in which `$1` is never a parameter.
+ast::StoredExpr ReadStoredExpr(Cursor range);
+ast::StoredQuery ReadStoredQuery(Cursor range);
+
+}  // namespace freshet

@@ -1,0 +1,154 @@
+#include "parser/front/object_kinds.h"
+
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+using ast::ObjectKind;
+
+constexpr std::pair<std::string_view, ObjectKind> kKinds[] = {
+    {"database role", ObjectKind::kRole},  {"database", ObjectKind::kDatabase},
+    {"schema", ObjectKind::kSchema},       {"table", ObjectKind::kTable},
+    {"view", ObjectKind::kView},           {"materialized view", ObjectKind::kView},
+    {"sequence", ObjectKind::kSequence},   {"stream", ObjectKind::kStream},
+    {"task", ObjectKind::kTask},           {"dynamic table", ObjectKind::kDynamicTable},
+    {"stage", ObjectKind::kStage},         {"file format", ObjectKind::kFileFormat},
+    {"warehouse", ObjectKind::kWarehouse}, {"resource monitor", ObjectKind::kResourceMonitor},
+    {"role", ObjectKind::kRole},           {"user", ObjectKind::kUser},
+};
+
+constexpr std::pair<std::string_view, ObjectKind> kListedKinds[] = {
+    {"columns", ObjectKind::kColumn},
+    {"functions", ObjectKind::kFunction},
+    {"builtin functions", ObjectKind::kFunction},
+    {"grants", ObjectKind::kGrant},
+    {"future grants", ObjectKind::kGrant},
+    {"parameters", ObjectKind::kParameter},
+    {"variables", ObjectKind::kVariable},
+};
+
+constexpr std::string_view kUnsupportedKinds[] = {
+    "procedure",
+    "function",
+    "user function",
+    "external function",
+    "data metric function",
+    "aggregate function",
+    "pipe",
+    "alert",
+    "storage integration",
+    "notification integration",
+    "api integration",
+    "security integration",
+    "catalog integration",
+    "external access integration",
+    "integration",
+    "masking policy",
+    "row access policy",
+    "network policy",
+    "network rule",
+    "password policy",
+    "session policy",
+    "authentication policy",
+    "aggregation policy",
+    "projection policy",
+    "share",
+    "listing",
+    "external listing",
+    "replication group",
+    "failover group",
+    "managed account",
+    "account",
+    "application package",
+    "application role",
+    "application",
+    "streamlit",
+    "notebook",
+    "git repository",
+    "secret",
+    "external table",
+    "iceberg table",
+    "dynamic iceberg table",
+    "hybrid table",
+    "event table",
+    "external volume",
+    "semantic view",
+    "cortex search service",
+    "compute pool",
+    "service",
+    "image repository",
+    "model",
+    "trigger",
+    "type",
+    "domain",
+    "extension",
+    "object",
+    "transaction",
+    "lock",
+    "primary key",
+    "imported key",
+    "unique key",
+    "region",
+    "tag",
+};
+
+std::string Plural(std::string_view noun) {
+  if (noun.ends_with("cy") || noun.ends_with("ry")) {
+    return Concat(noun.substr(0, noun.size() - 1), "ies");
+  }
+  return Concat(noun, "s");
+}
+
+// Names the language too if there is one, since that may be what the user has to change.
+SqlError UnsupportedKind(std::string_view kind, Cursor cursor) {
+  const size_t offset = cursor.offset();
+  cursor.ReadUntil({"language"});
+  std::string feature = ToUpper(kind);
+  if (cursor.Accept("language") && !cursor.Is("sql")) {
+    feature = Concat("a ", feature, " in ", ToUpper(cursor.Peek().text));
+  }
+  return Unsupported(feature).At(offset);
+}
+
+}  // namespace
+
+std::optional<ObjectKind> TryReadKind(Cursor& cursor) {
+  for (const auto& [words, kind] : kKinds) {
+    if (cursor.Accept(words)) return kind;
+  }
+  for (const std::string_view words : kUnsupportedKinds) {
+    if (cursor.Is(words) && cursor.Peek(1).kind != TokenKind::kEnd && !cursor.Peek(1).Is(".")) {
+      throw UnsupportedKind(words, cursor);
+    }
+  }
+  return std::nullopt;
+}
+
+ObjectKind ReadKind(Cursor& cursor) {
+  if (const std::optional<ObjectKind> kind = TryReadKind(cursor)) return *kind;
+  if (cursor.Is("snowflake . ml")) throw Unsupported("SNOWFLAKE.ML").At(cursor.offset());
+  throw cursor.SyntaxError();
+}
+
+std::optional<ObjectKind> TryReadPluralKind(Cursor& cursor) {
+  for (const auto& [words, kind] : kKinds) {
+    if (cursor.Accept(Plural(words))) return kind;
+  }
+  for (const auto& [words, kind] : kListedKinds) {
+    if (cursor.Accept(words)) return kind;
+  }
+  for (const std::string_view words : kUnsupportedKinds) {
+    if (const std::string plural = Plural(words); cursor.Is(plural)) {
+      throw Unsupported(Concat("SHOW ", ToUpper(plural))).At(cursor.offset());
+    }
+  }
+  return std::nullopt;
+}
+
+bool IsAccountKind(ObjectKind kind) {
+  return kind == ObjectKind::kWarehouse || kind == ObjectKind::kResourceMonitor ||
+         kind == ObjectKind::kRole || kind == ObjectKind::kUser;
+}
+
+}  // namespace freshet

@@ -1,0 +1,109 @@
+// DROP, SHOW, DESCRIBE and COMMENT ON, which are the same for every kind of object.
+#include "parser/front/front.h"
+#include "parser/front/object_kinds.h"
+
+namespace freshet {
+namespace {
+
+using ast::ObjectKind;
+using Scope = ast::Show::Scope;
+
+bool AtShowClause(const Cursor& cursor) {
+  return cursor.AtEnd() || cursor.IsAny({"like", "starts with", "root only", "limit"});
+}
+
+void ReadScope(Cursor& cursor, ast::Show& show) {
+  show.scope = Scope::kUnnamed;
+  if (cursor.Accept("account")) {
+    show.scope = Scope::kAccount;
+    return;
+  }
+  if (cursor.Accept("database")) {
+    show.scope = Scope::kDatabase;
+  } else if (cursor.Accept("schema")) {
+    show.scope = Scope::kSchema;
+  } else if (cursor.AcceptAny({"table", "view"})) {
+    show.scope = Scope::kTable;
+  } else if (show.kind == ObjectKind::kParameter) {
+    if (!cursor.Accept("session")) {
+      throw Unsupported("SHOW PARAMETERS of this kind of object").At(cursor.offset());
+    }
+    show.scope = Scope::kDefault;
+    return;
+  }
+  if (show.scope == Scope::kUnnamed || !AtShowClause(cursor)) {
+    show.scope_name = cursor.ReadObjectName();
+  }
+}
+
+void ReadShowClause(Cursor& cursor, ast::Show& show) {
+  if (cursor.Accept("like")) {
+    show.like = cursor.ReadString();
+  } else if (cursor.AcceptAny({"in", "for"})) {
+    ReadScope(cursor, show);
+  } else if (cursor.Accept("starts with")) {
+    show.starts_with = cursor.ReadString();
+  } else if (cursor.Accept("root only")) {
+    show.root_only = true;
+  } else if (cursor.Accept("limit")) {
+    show.limit = cursor.ReadInteger();
+    if (cursor.Accept("from")) show.from = cursor.ReadString();
+  } else if (cursor.Is("history")) {
+    throw Unsupported("SHOW with HISTORY").At(cursor.offset());
+  } else if (cursor.Is("->>")) {
+    throw Unsupported("the pipe operator").Hint("Use RESULT_SCAN.").At(cursor.offset());
+  } else {
+    throw cursor.SyntaxError();
+  }
+}
+
+}  // namespace
+
+NewStatement ReadDrop(Cursor& cursor) {
+  if (cursor.Is("tag")) return MakeNoEffect(cursor, "DROP TAG");
+  if (cursor.Is("index")) return MakeNoEffect(cursor, "DROP INDEX", "Freshet has no indexes");
+  auto drop = std::make_shared<ast::Drop>();
+  drop->kind = ReadKind(cursor);
+  drop->if_exists = cursor.Accept("if exists");
+  drop->names = cursor.ReadObjectNames();
+  cursor.AcceptAny({"cascade", "restrict"});
+  return drop;
+}
+
+NewStatement ReadShow(Cursor& cursor) {
+  auto show = std::make_shared<ast::Show>();
+  show->terse = cursor.Accept("terse");
+  const std::optional<ObjectKind> kind = TryReadPluralKind(cursor);
+  if (!kind) return ReadShowSetting(cursor);
+  show->kind = *kind;
+  if (show->kind == ObjectKind::kGrant) cursor.ReadRest();
+  while (!cursor.AtEnd()) ReadShowClause(cursor, *show);
+  return show;
+}
+
+NewStatement ReadDescribe(Cursor& cursor) {
+  if (cursor.Is("result") && cursor.Peek(1).kind != TokenKind::kEnd) {
+    throw Unsupported("DESCRIBE RESULT").At(cursor.offset());
+  }
+  auto describe = std::make_shared<ast::Describe>();
+  describe->kind = TryReadKind(cursor).value_or(ObjectKind::kTable);
+  describe->name = cursor.ReadObjectName();
+  cursor.Accept("type = columns");
+  return describe;
+}
+
+NewStatement ReadCommentOn(Cursor& cursor) {
+  auto comment = std::make_shared<ast::CommentOn>();
+  comment->if_exists = cursor.Accept("if exists");
+  cursor.Expect("on");
+  comment->kind = cursor.Accept("column") ? ObjectKind::kColumn : ReadKind(cursor);
+  comment->name = cursor.ReadObjectName();
+  if (comment->kind == ObjectKind::kColumn && comment->name.parts.size() < 2) {
+    throw cursor.SyntaxError().Hint("Write the column as table.column.");
+  }
+  cursor.Expect("is");
+  if (!cursor.Accept("null")) comment->comment = cursor.ReadString();
+  return comment;
+}
+
+}  // namespace freshet

@@ -1,0 +1,108 @@
+// Streams, tasks and dynamic tables.
+#include "parser/ast/pipeline.h"
+
+#include "parser/front/columns.h"
+#include "parser/front/front.h"
+#include "parser/front/object_clauses.h"
+#include "parser/front/object_kinds.h"
+#include "parser/lowering/table_clauses.h"
+#include "parser/parser.h"
+
+namespace freshet {
+namespace {
+
+using ast::ObjectKind;
+
+ast::StatementPtr ReadTaskBody(Cursor& cursor) {
+  cursor.statement().has_parameters = false;
+  // A body that ends at its first semicolon cannot be a transaction.
+  if (cursor.Is("begin")) throw Unsupported("a scripting block").At(cursor.offset());
+  return ReadStatement(cursor.ReadRest());
+}
+
+}  // namespace
+
+NewStatement ReadCreateStream(Cursor& cursor, ast::Create head) {
+  auto stream = Extend<ast::CreateStream>(std::move(head));
+  ReadObjectOptions(cursor, stream->kind, stream->options);
+  cursor.Expect("on");
+  const Cursor source = cursor;
+  stream->source_kind = ReadKind(cursor);
+  if (stream->source_kind != ObjectKind::kTable && stream->source_kind != ObjectKind::kView &&
+      stream->source_kind != ObjectKind::kDynamicTable &&
+      stream->source_kind != ObjectKind::kStage) {
+    throw source.SyntaxError();
+  }
+  stream->source = cursor.ReadObjectName();
+  ReadObjectOptions(cursor, stream->kind, stream->options);
+  stream->point = TryReadTimePoint(cursor, kMaxNestingDepth);
+  ReadObjectOptions(cursor, stream->kind, stream->options);
+  return stream;
+}
+
+NewStatement ReadCreateTask(Cursor& cursor, ast::Create head) {
+  auto task = Extend<ast::CreateTask>(std::move(head));
+  ReadObjectOptions(cursor, task->kind, task->options);
+  if (cursor.Accept("after")) {
+    do {
+      task->after.push_back(cursor.ReadObjectName());
+    } while (cursor.Accept(",") && !cursor.Peek(1).Is("="));
+    ReadObjectOptions(cursor, task->kind, task->options);
+  }
+  if (cursor.Accept("when")) task->condition = ReadStoredExpr(cursor.ReadUntil({"as"}));
+  cursor.Expect("as");
+  task->body = ReadTaskBody(cursor);
+  return task;
+}
+
+NewStatement ReadAlterTask(Cursor& cursor, const ast::Alter& head) {
+  using Action = ast::AlterTask::Action;
+  auto alter = std::make_shared<ast::AlterTask>();
+  alter->if_exists = head.if_exists;
+  alter->name = head.name;
+  if (cursor.Accept("add after")) {
+    alter->action = Action::kAddAfter;
+    alter->parents = cursor.ReadObjectNames();
+  } else if (cursor.Accept("remove after")) {
+    alter->action = Action::kRemoveAfter;
+    alter->parents = cursor.ReadObjectNames();
+  } else if (cursor.Accept("modify as")) {
+    alter->action = Action::kSetBody;
+    alter->body = ReadTaskBody(cursor);
+  } else if (cursor.Accept("modify when")) {
+    alter->action = Action::kSetCondition;
+    alter->condition = ReadStoredExpr(cursor.ReadRest());
+  } else if (cursor.Accept("remove when")) {
+    alter->action = Action::kSetCondition;
+  } else {
+    throw cursor.SyntaxError();
+  }
+  return alter;
+}
+
+NewStatement ReadExecuteTask(Cursor& cursor) {
+  auto execute = std::make_shared<ast::ExecuteTask>();
+  execute->name = cursor.ReadObjectName();
+  if (cursor.Accept("retry")) {
+    execute->retry = true;
+    if (cursor.Accept("last")) return execute;
+    cursor.Expect("graph run group");
+    execute->retry_group = cursor.ReadString();
+    return execute;
+  }
+  if (cursor.Accept("using config =")) execute->config = cursor.ReadString();
+  execute->await = cursor.Accept("await");
+  return execute;
+}
+
+NewStatement ReadCreateDynamicTable(Cursor& cursor, ast::Create head) {
+  auto table = Extend<ast::CreateDynamicTable>(std::move(head));
+  ReadObjectOptions(cursor, table->kind, table->options);
+  table->columns = ReadResultColumns(cursor);
+  ReadObjectOptions(cursor, table->kind, table->options);
+  cursor.Expect("as");
+  table->query = ReadStoredQuery(cursor.ReadRest());
+  return table;
+}
+
+}  // namespace freshet

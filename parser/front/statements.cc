@@ -1,0 +1,142 @@
+// Finds the reader of a statement by its first words.
+#include "parser/ast/dml.h"
+#include "parser/ast/session.h"
+#include "parser/front/front.h"
+#include "parser/grammar/grammar.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+NewStatement ReadTruncate(Cursor& cursor) {
+  auto truncate = std::make_shared<ast::Truncate>();
+  cursor.Accept("table");
+  truncate->if_exists = cursor.Accept("if exists");
+  truncate->tables = cursor.ReadObjectNames();
+  cursor.AcceptAny({"cascade", "restrict"});
+  return truncate;
+}
+
+NewStatement ReadExplain(Cursor& cursor) {
+  auto explain = std::make_shared<ast::Explain>();
+  explain->analyze = cursor.AcceptAny({"analyze", "analyse", "( analyze )", "( analyze true )"});
+  cursor.AcceptAny({"using text", "using tabular", "( costs off )"});
+  if (cursor.IsAny({"using", "verbose", "( format", "( analyze", "( verbose", "( costs"})) {
+    throw Unsupported("an option of EXPLAIN other than ANALYZE").At(cursor.offset());
+  }
+  explain->statement = ReadStatement(cursor.ReadRest());
+  return explain;
+}
+
+template <bool kRevoke>
+NewStatement ReadGrant(Cursor& cursor) {
+  auto grant = std::make_shared<ast::Grant>();
+  grant->revoke = kRevoke;
+  cursor.ReadRest();
+  return grant;
+}
+
+struct StatementReader {
+  std::string_view first_words;
+  NewStatement (*read)(Cursor&);
+};
+
+constexpr StatementReader kReaders[] = {
+    {"begin", ReadBegin},
+    {"start transaction", ReadBegin},
+    {"commit", ReadCommit},
+    {"end", ReadCommit},
+    {"rollback", ReadRollback},
+    {"abort", ReadRollback},
+    {"savepoint", ReadSavepoint},
+    {"release", ReadRelease},
+    {"set transaction", ReadSetTransaction},
+    {"set session characteristics as transaction", ReadSetSessionCharacteristics},
+    {"set", ReadSet},
+    {"unset", ReadUnset},
+    {"reset", ReadReset},
+    {"use", ReadUse},
+    {"deallocate", ReadDeallocate},
+    {"discard", ReadDiscard},
+    {"create", ReadCreate},
+    {"alter session", ReadAlterSession},
+    {"alter", ReadAlter},
+    {"drop", ReadDrop},
+    {"show", ReadShow},
+    {"describe", ReadDescribe},
+    {"desc", ReadDescribe},
+    {"comment", ReadCommentOn},
+    {"truncate", ReadTruncate},
+    {"execute task", ReadExecuteTask},
+    {"copy", ReadCopy},
+    {"list", ReadListFiles},
+    {"ls", ReadListFiles},
+    {"remove", ReadRemoveFiles},
+    {"rm", ReadRemoveFiles},
+    {"explain", ReadExplain},
+    {"grant", ReadGrant<false>},
+    {"revoke", ReadGrant<true>},
+    {"unlisten", [](Cursor& rest) { return MakeNoEffect(rest, "UNLISTEN"); }},
+    {"analyze",
+     [](Cursor& rest) { return MakeNoEffect(rest, "ANALYZE", "Freshet needs no ANALYZE"); }},
+    {"vacuum",
+     [](Cursor& rest) { return MakeNoEffect(rest, "VACUUM", "Freshet needs no VACUUM"); }},
+    {"refresh materialized view",
+     [](Cursor& rest) {
+       return MakeNoEffect(rest, "REFRESH MATERIALIZED VIEW",
+                           "a materialized view is never behind, and needs no refresh");
+     }},
+};
+
+constexpr std::string_view kUnsupportedStatements[] = {
+    "call",          "execute immediate",
+    "execute alert", "execute",
+    "put",           "get",
+    "undrop",        "declare",
+    "fetch",         "close",
+    "move",          "prepare",
+    "listen",        "notify",
+    "lock",          "do",
+    "let",           "return",
+};
+
+NewStatement Dispatch(Cursor& cursor) {
+  if (cursor.IsAny(
+          {"insert all", "insert first", "insert overwrite all", "insert overwrite first"})) {
+    cursor.Next();
+    return ReadMultiInsert(cursor);
+  }
+  for (const StatementReader& reader : kReaders) {
+    if (cursor.Accept(reader.first_words)) return reader.read(cursor);
+  }
+  for (const std::string_view words : kUnsupportedStatements) {
+    if (cursor.Is(words)) throw Unsupported(ToUpper(words)).At(cursor.offset());
+  }
+  return ReadQueryOrDml(cursor.ReadRest());
+}
+
+}  // namespace
+
+ast::StatementPtr ReadStatement(Cursor range) {
+  // EXPLAIN and a task's body hold a statement without brackets around it.
+  constexpr int kMaxInnerStatements = 8;
+  if (++range.statement().inner_statements > kMaxInnerStatements) {
+    throw NestedTooDeeply(range.offset());
+  }
+  Cursor cursor = range;
+  NewStatement statement = Dispatch(cursor);
+  cursor.ExpectEnd();
+  statement->text = range.Text();
+  statement->offset = range.offset();
+  return statement;
+}
+
+NewStatement MakeNoEffect(Cursor& rest, std::string tag, std::string notice) {
+  auto statement = std::make_shared<ast::NoEffect>();
+  statement->tag = std::move(tag);
+  statement->notice = std::move(notice);
+  rest.ReadRest();
+  return statement;
+}
+
+}  // namespace freshet

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "parser/lowering/lowered_text.h"
+#include "parser/lowering/phrases.h"
+#include "parser/tokens/cursor.h"
+
+namespace freshet {
+
+// Rewrites the tokens of a query, an expression or a DML statement into PostgreSQL's grammar. It
+// walks each bracket level from left to right, knowing only the clause that it is in and whether
+// an operand has just ended. Precedence and the order of clauses are left to the grammar.
+class Lowering {
+ public:
+  // `depth_limit` is that of the tree being built. Expressions that go into the side tables whole,
+  // such as SAMPLE's, get a fraction of it, so the total stays bounded.
+  Lowering(LoweredText& output, int depth_limit);
+
+  void LowerRange(Cursor cursor, Clause clause);
+
+ private:
+  // The state of one bracket level.
+  struct Level {
+    Cursor cursor;
+    Clause clause = Clause::kStart;
+    bool after_operand = false;
+    bool in_path = false;  // So `.key` continues it.
+    int open_cases = 0;
+    bool join_is_natural = false;
+    bool owes_join_condition = false;
+    bool has_window_clause = false;
+    bool in_qualify = false;
+
+    Clause Innermost() const { return open_cases > 0 ? Clause::kCase : clause; }
+  };
+
+  // lower_clauses.cc
+  void LowerPhrase(const Phrase& phrase, Level& level);
+  void ApplyEffect(const Phrase& phrase, const Token& origin, Level& level);
+  void CloseClause(Level& level);
+  void LowerComma(Level& level);
+  void LowerSelectHead(Level& level);
+  void LowerValues(Level& level);
+  void LowerFetch(const Token& origin, Level& level);
+  void LowerParenthesized(Cursor& cursor, Clause clause);
+  void LowerList(const std::vector<Cursor>& items, const Token& origin);
+
+  // lower_operands.cc
+  void LowerOperand(Level& level);
+  void LowerSymbol(Level& level);
+  bool LowerPathStep(Level& level);
+  void LowerObject(Cursor& cursor);
+  void LowerName(Level& level);
+  void LowerCast(Cursor& cursor);
+
+  // lower_calls.cc
+  void LowerCall(ast::ObjectName name, const Token& origin, Cursor& cursor);
+
+  // lower_tables.cc
+  void LowerJoin(Level& level);
+  void LowerTable(Cursor& cursor);
+  void LowerTablePrimary(Cursor& cursor);
+  void LowerNamedTable(ast::ObjectName name, const Token& origin, Cursor& cursor);
+  void LowerSubquery(Cursor query, const Token& origin, const Cursor& after);
+  void LowerAlias(Cursor& cursor);
+
+  LoweredText& output_;
+  int inner_depth_limit_;
+  int regexp_calls_ = 0;  // How many calls of REGEXP functions are open.
+};
+
+// Whether a range holds a query, and not an expression or a join.
+bool IsQuery(Cursor cursor);
+
+}  // namespace freshet

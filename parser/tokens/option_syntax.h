@@ -1,0 +1,26 @@
+// Options and stage locations, which both DDL and the FROM clause may hold.
+#pragma once
+
+#include <string>
+
+#include "parser/ast/queries.h"
+#include "parser/tokens/cursor.h"
+
+namespace freshet {
+
+// Whether `name =` or `name =>` is next.
+bool AtOption(const Cursor& cursor);
+ast::Option ReadOption(Cursor& cursor);
+ast::OptionValue ReadOptionValue(Cursor& cursor);
+// Reads options, with or without commas, to the end of the range.
+ast::Options ReadOptions(Cursor& cursor);
+
+// An option for a clause that has a syntax of its own, as if it had been `name = 'text'`.
+ast::Option MakeOption(std::string name, std::string text, size_t offset);
+
+// Whether `@stage` is next, quoted or not.
+bool AtStage(const Cursor& cursor);
+// Also reads a quoted URL.
+ast::StageLocation ReadStageLocation(Cursor& cursor);
+
+}  // namespace freshet
