@@ -50,6 +50,10 @@ constexpr Phrase MergeWhen(std::string_view words, std::optional<std::string_vie
   return Opens(words, Clause::kMergeAction, kOperandFollows, lowered, kOutsideCase);
 }
 
+constexpr Phrase MergeThen(std::string_view words, std::optional<std::string_view> lowered = {}) {
+  return {words, kEndsOperand, {}, lowered, kInMerge};
+}
+
 constexpr Phrase Refused(std::string_view words, std::string_view feature,
                          std::string_view hint = {}, uint32_t only_in = 0) {
   return {words, kUnsupported, {}, feature, only_in, true, false, hint};
@@ -87,13 +91,13 @@ constexpr Phrase kPhrases[] = {
     MergeWhen("when not matched by source", R"(when matched and "$by_source")"),
     MergeWhen("when not matched by target", "when not matched"),
     MergeWhen("when not matched"),
-    Postfix("then update all by name", kInMerge, R"(then update set "$by_name" = null)"),
-    Postfix("then insert all by name", kInMerge, R"(then insert values ("$by_name"))"),
+    MergeThen("then update all by name", R"(then update set "$by_name" = null)"),
+    MergeThen("then insert all by name", R"(then insert values ("$by_name"))"),
     Opens("then update set", Clause::kAssignments, kOperandFollows, {}, kInMerge),
-    Postfix("then insert default values", kInMerge),
-    Postfix("then insert", kInMerge),
-    Postfix("then delete", kInMerge),
-    Postfix("then do nothing", kInMerge),
+    MergeThen("then insert default values"),
+    MergeThen("then insert"),
+    MergeThen("then delete"),
+    MergeThen("then do nothing"),
     Opens("values (", Clause::kValues, kOperandFollows, {}, kInMerge),
 
     // The clauses of a query.
