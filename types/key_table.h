@@ -27,6 +27,7 @@ class KeyTable {
 
   size_t size() const { return hashes_.size(); }
   size_t bytes() const;
+  size_t keys_bytes() const { return keys_.bytes(); }
   // The distinct keys and their hashes, by number.
   Batch keys() const { return keys_.View(); }
   const std::vector<uint64_t>& hashes() const { return hashes_; }

@@ -1,0 +1,57 @@
+#include "catalog/catalog_edit.h"
+
+#include <utility>
+
+#include "catalog/object_format.h"
+#include "storage/bytes.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kObjectPrefix = "object/";
+
+std::string KeyOf(ObjectId id) { return kObjectPrefix + KeyPart(id); }
+
+}  // namespace
+
+CatalogPtr CatalogOf(const Snapshot& snapshot) {
+  return std::static_pointer_cast<const Catalog>(snapshot.attachment);
+}
+
+CatalogStore::CatalogStore(Store& store) : store_(store) {
+  auto catalog = std::make_shared<Catalog>();
+  for (const auto& [key, bytes] : Transaction(store).GetRecords(kObjectPrefix)) {
+    catalog->Put(std::make_shared<const Object>(DecodeObject(bytes)));
+  }
+  store.Attach(std::move(catalog));
+}
+
+CatalogEdit::CatalogEdit(CatalogStore& catalogs, Transaction& transaction)
+    : lock_(catalogs.edit_mutex_),
+      transaction_(transaction),
+      catalog_(std::make_shared<Catalog>(*catalogs.Latest())) {}
+
+void CatalogEdit::Put(Object object) {
+  if (object.parent != 0 && !catalog_->Find(object.parent)) {
+    throw SqlError(SqlState::kUndefinedSchema,
+                   Concat("the place of ", object.Label(), " was dropped meanwhile"));
+  }
+  const auto shared = std::make_shared<const Object>(std::move(object));
+  catalog_->Put(shared);
+  transaction_.PutRecord(KeyOf(shared->id), EncodeObject(*shared));
+}
+
+void CatalogEdit::Erase(ObjectId id) {
+  catalog_->Erase(id);
+  transaction_.PutRecord(KeyOf(id), std::nullopt);
+}
+
+Version CatalogEdit::Commit() {
+  transaction_.Attach(catalog_);
+  const Version version = transaction_.Commit();
+  lock_.unlock();
+  return version;
+}
+
+}  // namespace freshet

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "storage/partition.h"
+
+namespace freshet {
+
+// What one commit does to one table.
+struct TableChange {
+  // New partitions. The rows of one whose `first_created` is 0 get the commit's version.
+  std::vector<Partition> added;
+  // A few new rows for the table's tail, and their encoding.
+  StoredRows appended;
+  std::string encoded_appended;
+  std::map<PartitionId, Positions> deleted;
+  bool drops_table = false;
+
+  // The rest is upkeep, which changes no row.
+  std::vector<PartitionId> removed;
+  std::vector<Partition> sealed;  // Each is the file of the partition in memory with its id.
+  bool closes_tail = false;
+
+  // Chosen by the commit's leader: the tail that takes `appended`.
+  PartitionId tail = 0;
+};
+
+// A pin keeps a table's history from a version on, for an owner such as a stream.
+struct PinName {
+  ObjectId owner = 0;
+  ObjectId table = 0;
+
+  auto operator<=>(const PinName&) const = default;
+};
+
+// Everything that takes effect together. A missing value deletes its record or pin.
+struct Commit {
+  std::map<ObjectId, TableChange> tables;
+  std::map<std::string, std::optional<std::string>, std::less<>> records;
+  std::map<PinName, std::optional<Version>> pins;
+  std::shared_ptr<const void> attachment;  // Replaces that of later snapshots, unless null.
+
+  bool empty() const { return tables.empty() && records.empty() && pins.empty() && !attachment; }
+};
+
+}  // namespace freshet

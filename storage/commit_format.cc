@@ -1,0 +1,160 @@
+#include "storage/commit_format.h"
+
+#include <cstring>
+#include <set>
+#include <utility>
+
+namespace freshet {
+namespace {
+
+constexpr const char* kCounters = "m";
+constexpr const char* kWholePartition = "p";
+constexpr const char* kTailRecord = "t";
+constexpr const char* kDeleteRecord = "d";
+constexpr const char* kPin = "n";
+
+std::string PartitionKey(const char* kind, ObjectId table, PartitionId partition) {
+  return kind + KeyPart(table) + KeyPart(partition);
+}
+
+// The n-th number of a key.
+int64_t PartOf(std::string_view key, size_t n) { return ReadKeyPart(key, 1 + 8 * n); }
+
+void DeletePrefix(const std::string& prefix, Disk& disk, DiskBatch& batch) {
+  disk.Scan(prefix,
+            [&](std::string_view key, std::string_view) { batch.Delete(std::string(key)); });
+}
+
+// first version | last version | is sealed | description, or rows
+std::string EncodePartition(const Partition& partition, Version version) {
+  const bool is_new = partition.first_created == 0;
+  ByteWriter out;
+  out.Integer(is_new ? version : partition.first_created);
+  out.Integer(is_new ? version : partition.last_created);
+  out.Flag(partition.segment->is_sealed());
+  if (partition.segment->is_sealed()) {
+    static_cast<const SealedSegment&>(*partition.segment).Describe(out);
+  } else {
+    out.String(partition.segment->ReadAll().Encode());
+  }
+  return out.Take();
+}
+
+Partition DecodePartition(PartitionId id, std::string_view bytes, Disk& disk) {
+  ByteReader in(bytes);
+  Partition partition{.id = id};
+  partition.first_created = in.Integer();
+  partition.last_created = in.Integer();
+  if (in.Flag()) {
+    partition.segment = std::make_shared<SealedSegment>(disk, id, in);
+  } else {
+    const StoredRows rows = StoredRows::Decode(in.String());
+    partition.segment = MakeMemorySegment(rows, rows.bytes());
+  }
+  return partition;
+}
+
+// Two bytes for each position.
+void EncodeDeletes(ObjectId table, PartitionId partition, Version version,
+                   const Positions& positions, DiskBatch& batch) {
+  batch.Put(PartitionKey(kDeleteRecord, table, partition) + KeyPart(version),
+            {reinterpret_cast<const char*>(positions.data()), positions.size() * sizeof(uint16_t)});
+}
+
+Positions DecodeDeletes(std::string_view bytes) {
+  Positions positions(bytes.size() / sizeof(uint16_t));
+  std::memcpy(positions.data(), bytes.data(), positions.size() * sizeof(uint16_t));
+  return positions;
+}
+
+void EncodeNewRowsAndDeletes(ObjectId table, const TableChange& change, Version version,
+                             DiskBatch& batch) {
+  for (const Partition& partition : change.added) {
+    batch.Put(PartitionKey(kWholePartition, table, partition.id),
+              EncodePartition(partition, version));
+    for (const Deletes::Entry* entry : partition.deletes.After(kNeverVisible - 1)) {
+      EncodeDeletes(table, partition.id, entry->version, entry->positions, batch);
+    }
+  }
+  if (change.appended.batch.size > 0) {
+    batch.Put(PartitionKey(kTailRecord, table, change.tail) + KeyPart(version),
+              change.encoded_appended);
+  }
+  for (const auto& [partition, positions] : change.deleted) {
+    EncodeDeletes(table, partition, version, positions, batch);
+  }
+}
+
+// No other commit of the same group writes the keys that this deletes: locks see to that.
+void EncodeRemovals(ObjectId table, const TableChange& change, Disk& disk, DiskBatch& batch) {
+  for (const Partition& partition : change.sealed) {
+    DeletePrefix(PartitionKey(kTailRecord, table, partition.id), disk, batch);
+    batch.Put(PartitionKey(kWholePartition, table, partition.id), EncodePartition(partition, 0));
+  }
+  for (const char* kind : {kWholePartition, kTailRecord, kDeleteRecord}) {
+    for (const PartitionId partition : change.removed) {
+      DeletePrefix(PartitionKey(kind, table, partition), disk, batch);
+    }
+    if (change.drops_table) DeletePrefix(kind + KeyPart(table), disk, batch);
+  }
+}
+
+}  // namespace
+
+std::string RecordKey(std::string_view key) { return "r" + std::string(key); }
+
+void EncodeCommit(const Commit& commit, Version version, Disk& disk, DiskBatch& batch) {
+  for (const auto& [table, change] : commit.tables) {
+    EncodeNewRowsAndDeletes(table, change, version, batch);
+    EncodeRemovals(table, change, disk, batch);
+  }
+  for (const auto& [key, value] : commit.records) batch.entries.push_back({RecordKey(key), value});
+  for (const auto& [pin, pinned] : commit.pins) {
+    const std::string key = kPin + KeyPart(pin.owner) + KeyPart(pin.table);
+    pinned ? batch.Put(key, KeyPart(*pinned)) : batch.Delete(key);
+  }
+}
+
+void EncodeCounters(const Counters& counters, DiskBatch& batch) {
+  ByteWriter out;
+  out.Integer(counters.version).Integer(counters.time);
+  out.Integer(counters.last_id).Integer(counters.last_row_id);
+  batch.Put(kCounters, out.Take());
+}
+
+Counters ReadCounters(Disk& disk) {
+  const std::optional<std::string> bytes = disk.Get(kCounters);
+  if (!bytes) return {};
+  ByteReader in(*bytes);
+  return {in.Integer(), in.Integer(), in.Integer(), in.Integer()};
+}
+
+std::map<PinName, Version> ReadPins(Disk& disk) {
+  std::map<PinName, Version> pins;
+  disk.Scan(kPin, [&](std::string_view key, std::string_view value) {
+    pins[{PartOf(key, 0), PartOf(key, 1)}] = ReadKeyPart(value, 0);
+  });
+  return pins;
+}
+
+void ReplayTables(Disk& disk,
+                  const std::function<void(ObjectId, const TableChange&, Version)>& apply) {
+  std::set<PartitionId> named_files;
+  disk.Scan(kWholePartition, [&](std::string_view key, std::string_view value) {
+    const Partition partition = DecodePartition(PartOf(key, 1), value, disk);
+    if (partition.segment->is_sealed()) named_files.insert(partition.id);
+    apply(PartOf(key, 0), {.added = {partition}}, 0);
+  });
+  disk.Scan(kTailRecord, [&](std::string_view key, std::string_view value) {
+    const TableChange change{.appended = StoredRows::Decode(value), .tail = PartOf(key, 1)};
+    apply(PartOf(key, 0), change, PartOf(key, 2));
+  });
+  disk.Scan(kDeleteRecord, [&](std::string_view key, std::string_view value) {
+    apply(PartOf(key, 0), {.deleted = {{PartOf(key, 1), DecodeDeletes(value)}}}, PartOf(key, 2));
+  });
+  for (const PartitionId file : disk.ListPartitions()) {
+    if (!named_files.contains(file)) disk.DeletePartition(file);
+  }
+}
+
+}  // namespace freshet

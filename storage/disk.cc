@@ -1,0 +1,210 @@
+#include "storage/disk.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/sst_file_writer.h>
+#include <rocksdb/table.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "storage/data_folder.h"
+#include "types/error.h"
+#include "types/log.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kPagesFamily = "pages";
+constexpr size_t kCacheBytes = size_t{256} << 20;
+constexpr int kCacheShardBits = 3;
+constexpr size_t kMemtableBytes = size_t{16} << 20;
+constexpr rlim_t kMostOpenFiles = 16'384;
+
+void Check(const rocksdb::Status& status, std::string_view action) {
+  if (status.ok()) return;
+  SqlState state = SqlState::kIoError;
+  if (status.IsNoSpace()) state = SqlState::kDiskFull;
+  if (status.IsCorruption() || status.IsNotFound()) state = SqlState::kDataCorrupted;
+  throw SqlError(state, Concat("could not ", action, ": ", status.ToString()));
+}
+
+// Raises the process's limit, and leaves half of it to connections and staged files.
+int OpenFileBudget() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<int>(std::min(limit.rlim_cur / 2, kMostOpenFiles));
+}
+
+rocksdb::DBOptions DatabaseOptions() {
+  rocksdb::DBOptions options;
+  options.create_if_missing = true;
+  options.create_missing_column_families = true;
+  options.max_open_files = OpenFileBudget();
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+rocksdb::ColumnFamilyOptions FamilyOptions(const std::shared_ptr<rocksdb::Cache>& cache) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = cache;
+  table.checksum = rocksdb::kXXH3;
+  rocksdb::ColumnFamilyOptions options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.compression = rocksdb::kNoCompression;
+  options.write_buffer_size = kMemtableBytes;
+  return options;
+}
+
+std::string PageKey(PartitionId partition, uint32_t column, uint32_t number) {
+  return KeyPart(partition) + KeyPart(int64_t{column} << 32 | number);
+}
+
+rocksdb::ReadOptions ReadingAt(const DiskSnapshot& snapshot) {
+  rocksdb::ReadOptions options;
+  options.snapshot = snapshot.get();
+  return options;
+}
+
+}  // namespace
+
+struct Disk::Impl {
+  explicit Impl(const std::filesystem::path& path) : folder(path) {}
+
+  std::string ScratchFile(PartitionId partition) const {
+    return folder.scratch() / Concat(partition, ".sst");
+  }
+
+  DataFolder folder;
+  rocksdb::Options page_options;
+  std::unique_ptr<rocksdb::DB> database;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> small_keys;
+  std::unique_ptr<rocksdb::ColumnFamilyHandle> pages;
+  std::atomic<bool> deletes_files = true;
+};
+
+Disk::Disk(const std::filesystem::path& folder) : impl_(std::make_unique<Impl>(folder)) {
+  const std::shared_ptr<rocksdb::Cache> cache = rocksdb::NewLRUCache(kCacheBytes, kCacheShardBits);
+  impl_->page_options = {DatabaseOptions(), FamilyOptions(cache)};
+  impl_->page_options.disable_auto_compactions = true;
+  const std::vector<rocksdb::ColumnFamilyDescriptor> families = {
+      {rocksdb::kDefaultColumnFamilyName, FamilyOptions(cache)},
+      {kPagesFamily, impl_->page_options}};
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;
+  rocksdb::DB* database = nullptr;
+  Check(
+      rocksdb::DB::Open(DatabaseOptions(), impl_->folder.database(), families, &handles, &database),
+      "open the data folder");
+  impl_->database.reset(database);
+  impl_->small_keys.reset(handles[0]);
+  impl_->pages.reset(handles[1]);
+}
+
+Disk::~Disk() = default;
+
+void Disk::Write(const DiskBatch& batch) {
+  rocksdb::WriteBatch writes;
+  for (const auto& [key, value] : batch.entries) {
+    Check(value ? writes.Put(key, *value) : writes.Delete(key), "prepare a commit");
+  }
+  rocksdb::WriteOptions options;
+  options.sync = true;
+  Check(impl_->database->Write(options, &writes), "write a commit");
+}
+
+DiskSnapshot Disk::TakeSnapshot() {
+  rocksdb::DB* database = impl_->database.get();
+  return {database->GetSnapshot(),
+          [database](const rocksdb::Snapshot* snapshot) { database->ReleaseSnapshot(snapshot); }};
+}
+
+std::optional<std::string> Disk::Get(std::string_view key, const DiskSnapshot& snapshot) {
+  std::string value;
+  const rocksdb::Status status = impl_->database->Get(ReadingAt(snapshot), key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  Check(status, "read a record");
+  return value;
+}
+
+void Disk::Scan(std::string_view prefix, const KeyVisitor& visit, const DiskSnapshot& snapshot) {
+  // Without an upper bound, the last step would wade through the deleted keys that follow.
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  ++end.back();
+  const rocksdb::Slice bound(end);
+  rocksdb::ReadOptions options = ReadingAt(snapshot);
+  options.iterate_upper_bound = &bound;
+  const std::unique_ptr<rocksdb::Iterator> keys(impl_->database->NewIterator(options));
+  for (keys->Seek(prefix); keys->Valid(); keys->Next()) {
+    visit(keys->key().ToStringView(), keys->value().ToStringView());
+  }
+  Check(keys->status(), "read records");
+}
+
+void Disk::WritePartition(PartitionId partition, std::span<const EncodedColumn> columns) {
+  rocksdb::SstFileWriter file(rocksdb::EnvOptions(), impl_->page_options, impl_->pages.get(),
+                              /*invalidate_page_cache=*/false);
+  Check(file.Open(impl_->ScratchFile(partition)), "write a partition");
+  for (uint32_t column = 0; column < columns.size(); ++column) {
+    const std::vector<std::string>& pages = columns[column].pages;
+    for (uint32_t number = 0; number < pages.size(); ++number) {
+      Check(file.Put(PageKey(partition, column, number), pages[number]), "write a partition");
+    }
+  }
+  Check(file.Finish(), "write a partition");
+}
+
+void Disk::Ingest(std::span<const PartitionId> partitions) {
+  if (partitions.empty()) return;
+  std::vector<std::string> files;
+  for (const PartitionId partition : partitions) files.push_back(impl_->ScratchFile(partition));
+  rocksdb::IngestExternalFileOptions options;
+  options.move_files = true;
+  options.snapshot_consistency = false;
+  options.write_global_seqno = false;
+  Check(impl_->database->IngestExternalFile(impl_->pages.get(), files, options),
+        "store a partition");
+}
+
+Page Disk::ReadPage(PartitionId partition, uint32_t column, uint32_t number) {
+  auto pinned = std::make_shared<rocksdb::PinnableSlice>();
+  Check(impl_->database->Get(rocksdb::ReadOptions(), impl_->pages.get(),
+                             PageKey(partition, column, number), pinned.get()),
+        "read a page");
+  return {pinned->ToStringView(), pinned};
+}
+
+void Disk::DeletePartition(PartitionId partition) {
+  if (!impl_->deletes_files) return;
+  std::error_code ignored;
+  if (std::filesystem::remove(impl_->ScratchFile(partition), ignored)) return;
+  const std::string first = KeyPart(partition);
+  const std::string next = KeyPart(partition + 1);
+  const rocksdb::Slice begin(first);
+  const rocksdb::Slice end(next);
+  const rocksdb::Status status =
+      rocksdb::DeleteFilesInRange(impl_->database.get(), impl_->pages.get(), &begin, &end);
+  if (!status.ok()) LogWarning("could not delete a partition: " + status.ToString());
+}
+
+std::vector<PartitionId> Disk::ListPartitions() {
+  std::vector<rocksdb::LiveFileMetaData> files;
+  impl_->database->GetLiveFilesMetaData(&files);
+  std::vector<PartitionId> partitions;
+  for (const rocksdb::LiveFileMetaData& file : files) {
+    if (file.column_family_name != kPagesFamily) continue;
+    partitions.push_back(ReadKeyPart(file.smallestkey, 0));
+  }
+  return partitions;
+}
+
+void Disk::StopDeleting() { impl_->deletes_files = false; }
+
+}  // namespace freshet

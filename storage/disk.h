@@ -1,0 +1,72 @@
+// All that Freshet asks of RocksDB. One column family holds small keys, which commits write through
+// the log. The other holds pages, a file for each partition, which are ingested and never
+// compacted.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/pages.h"
+
+namespace rocksdb {
+class Snapshot;
+}
+
+namespace freshet {
+
+using PartitionId = int64_t;
+
+// Puts and deletes that take effect together, in order.
+struct DiskBatch {
+  struct Entry {
+    std::string key;
+    std::optional<std::string> value;  // Missing for a delete.
+  };
+  std::vector<Entry> entries;
+
+  void Put(std::string key, std::string value) {
+    entries.push_back({std::move(key), std::move(value)});
+  }
+  void Delete(std::string key) { entries.push_back({std::move(key), std::nullopt}); }
+};
+
+// The small keys at one moment; null is the present.
+using DiskSnapshot = std::shared_ptr<const rocksdb::Snapshot>;
+using KeyVisitor = std::function<void(std::string_view key, std::string_view value)>;
+
+// Safe to call from any thread. It must outlive the pages and snapshots that it hands out.
+class Disk {
+ public:
+  explicit Disk(const std::filesystem::path& folder);
+  ~Disk();
+
+  // Returns when the batch is durable.
+  void Write(const DiskBatch& batch);
+  DiskSnapshot TakeSnapshot();
+  std::optional<std::string> Get(std::string_view key, const DiskSnapshot& snapshot = {});
+  // Visits the keys that start with `prefix`, in order.
+  void Scan(std::string_view prefix, const KeyVisitor& visit, const DiskSnapshot& snapshot = {});
+
+  // A partition's file is written, then ingested, then read, and at last deleted.
+  void WritePartition(PartitionId partition, std::span<const EncodedColumn> columns);
+  void Ingest(std::span<const PartitionId> partitions);
+  Page ReadPage(PartitionId partition, uint32_t column, uint32_t number);
+  // Never throws: a file that stays is an orphan, which the next start-up deletes.
+  void DeletePartition(PartitionId partition);
+  std::vector<PartitionId> ListPartitions();
+  // For shutting down, when the last references to partitions go but their files must stay.
+  void StopDeleting();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "storage/pages.h"
+
+namespace freshet {
+namespace {
+
+template <typename T>
+T Load(const char* bytes, size_t index) {
+  T value;
+  std::memcpy(&value, bytes + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+// Consecutive rows, in place of a list of them.
+struct Run {
+  size_t first = 0;
+  size_t count = 0;
+
+  size_t size() const { return count; }
+  size_t operator[](size_t i) const { return first + i; }
+  Run subspan(size_t offset, size_t size) const { return {first + offset, size}; }
+};
+
+size_t CountBelow(Run rows, size_t end) { return std::min(rows.count, end - rows.first); }
+size_t CountBelow(std::span<const uint32_t> rows, size_t end) {
+  return std::ranges::lower_bound(rows, end) - rows.begin();
+}
+
+// A page, and the rows of the column that it holds.
+struct OpenPage {
+  Page page;
+  size_t begin = 0;
+  size_t end = 0;
+  bool has_nulls = false;
+
+  size_t rows() const { return end - begin; }
+  const char* body() const { return page.bytes.data() + NullBytes(has_nulls, rows()); }
+};
+
+// Calls store(i, value) for the i-th of `rows`.
+template <typename Rows, typename Store>
+void ReadPlane(ColumnLayout::Plane plane, const char* bytes, size_t first, Rows rows, Store store) {
+  const auto base = static_cast<uint64_t>(plane.base);
+  if (plane.width == 0) {
+    for (size_t i = 0; i < rows.size(); ++i) store(i, base);
+  }
+  WithWidth(plane.width, [=]<typename Stored>() {
+    for (size_t i = 0; i < rows.size(); ++i) store(i, base + Load<Stored>(bytes, rows[i] - first));
+  });
+}
+
+template <typename T, typename Rows>
+void ReadFixed(const ColumnLayout& layout, const OpenPage& page, Rows rows, T* out) {
+  ReadPlane(layout.low, page.body(), page.begin, rows, [out](size_t i, uint64_t value) {
+    if constexpr (std::is_same_v<T, double>) {
+      out[i] = std::bit_cast<double>(value);
+    } else {
+      out[i] = static_cast<T>(value);
+    }
+  });
+  if constexpr (std::is_same_v<T, Int128>) {
+    const char* high = page.body() + page.rows() * layout.low.width;
+    ReadPlane(layout.high, high, page.begin, rows, [out](size_t i, uint64_t value) {
+      out[i] = MakeInt128(static_cast<int64_t>(value), LowHalf(out[i]));
+    });
+  }
+}
+
+template <typename Rows>
+void ReadText(const OpenPage& page, Rows rows, Text* out) {
+  const char* offsets = page.body();
+  const char* strings = offsets + (page.rows() + 1) * sizeof(uint32_t);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t row = rows[i] - page.begin;
+    const auto start = Load<uint32_t>(offsets, row);
+    out[i] = {strings + start, Load<uint32_t>(offsets, row + 1) - start};
+  }
+}
+
+template <typename Rows>
+void ReadNulls(const OpenPage& page, Rows rows, bool* out) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t row = rows[i] - page.begin;
+    out[i] = (page.page.bytes[row / 8] >> (row % 8) & 1) != 0;
+  }
+}
+
+class PageReader final : public ColumnReader {
+ public:
+  PageReader(const ColumnLayout& layout, Type type, PageSource source)
+      : layout_(layout), type_(type), source_(std::move(source)) {}
+
+  Vector Read(uint32_t begin, uint32_t count) override { return ReadRows(Run{begin, count}); }
+  Vector Gather(std::span<const uint32_t> rows) override { return ReadRows(rows); }
+
+ private:
+  template <typename Rows>
+  Vector ReadRows(Rows rows) {
+    if (layout_.dictionary_size > 0) return ReadCoded(rows);
+    Vector result = Vector::Allocate(type_, layout_.physical, rows.size());
+    ForEachPage(rows, [&](Rows part, size_t done) {
+      WithPhysical(layout_.physical, [&]<typename T>() {
+        if constexpr (std::is_same_v<T, Text>) {
+          ReadText(page_, part, result.mutable_data<Text>() + done);
+          result.KeepAlive(page_.page.owner);
+        } else {
+          ReadFixed(layout_, page_, part, result.mutable_data<T>() + done);
+        }
+      });
+      if (layout_.has_nulls) ReadNulls(page_, part, result.mutable_nulls() + done);
+    });
+    return result;
+  }
+
+  template <typename Rows>
+  Vector ReadCoded(Rows rows) {
+    if (dictionary_.size() == 0) LoadDictionary();
+    auto codes = std::make_shared<Selection>(rows.size());
+    ForEachPage(rows, [&](Rows part, size_t done) {
+      ReadFixed(layout_, page_, part, codes->data() + done);
+    });
+    return dictionary_.Select(codes);
+  }
+
+  // Opens each page in turn, and calls visit(the rows in it, the number of rows before them).
+  template <typename Rows, typename Visit>
+  void ForEachPage(Rows rows, Visit visit) {
+    for (size_t done = 0; done < rows.size();) {
+      const Rows rest = rows.subspan(done, rows.size() - done);
+      OpenPageOf(rest[0]);
+      const size_t count = CountBelow(rest, page_.end);
+      visit(rest.subspan(0, count), done);
+      done += count;
+    }
+  }
+
+  void OpenPageOf(size_t row) {
+    if (row >= page_.begin && row < page_.end) return;
+    const std::vector<uint32_t>& ends = layout_.page_ends;
+    const size_t index = std::ranges::upper_bound(ends, row) - ends.begin();
+    const size_t number = index + (layout_.dictionary_size > 0 ? 1 : 0);
+    page_ = {source_(number), index == 0 ? 0 : ends[index - 1], ends[index], layout_.has_nulls};
+  }
+
+  void LoadDictionary() {
+    const OpenPage page{source_(0), 0, layout_.dictionary_size, /*has_nulls=*/true};
+    const Run all{0, page.end};
+    dictionary_ = Vector::Allocate(type_, all.size());
+    dictionary_.KeepAlive(page.page.owner);
+    ReadText(page, all, dictionary_.mutable_data<Text>());
+    const std::string_view flags = page.page.bytes.substr(0, NullBytes(true, all.size()));
+    if (flags.find_first_not_of('\0') != std::string_view::npos) {
+      ReadNulls(page, all, dictionary_.mutable_nulls());
+    }
+  }
+
+  const ColumnLayout& layout_;
+  Type type_;
+  PageSource source_;
+  OpenPage page_;
+  Vector dictionary_;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnReader> OpenPages(const ColumnLayout& layout, Type type, PageSource source) {
+  return std::make_unique<PageReader>(layout, type, std::move(source));
+}
+
+ColumnLayout ColumnLayout::Read(ByteReader& in) {
+  ColumnLayout layout;
+  layout.physical = static_cast<Physical>(in.Integer());
+  layout.has_nulls = in.Flag();
+  layout.dictionary_size = in.Integer();
+  for (Plane* plane : {&layout.low, &layout.high}) {
+    plane->base = in.Integer();
+    plane->width = in.Integer();
+  }
+  layout.page_ends.resize(in.Integer());
+  for (uint32_t& end : layout.page_ends) end = in.Integer();
+  return layout;
+}
+
+}  // namespace freshet

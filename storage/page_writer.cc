@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "storage/pages.h"
+#include "types/key_table.h"
+#include "types/keys.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMostDictionaryEntries = 4096;
+constexpr size_t kLeastRowsPerEntry = 4;
+
+using Plane = ColumnLayout::Plane;
+
+// One 64-bit half of each value. A NULL takes the value of a neighbour, so it widens no plane.
+std::vector<int64_t> Halves(const Vector& values, bool high) {
+  std::vector<int64_t> halves(values.size());
+  WithPhysical(values.physical(), [&]<typename T>() {
+    const T* data = values.data<T>();
+    for (size_t row = 0; row < halves.size(); ++row) {
+      if constexpr (std::is_same_v<T, double>) halves[row] = std::bit_cast<int64_t>(data[row]);
+      if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, int64_t>) halves[row] = data[row];
+      if constexpr (std::is_same_v<T, Int128>) {
+        halves[row] = high ? HighHalf(data[row]) : static_cast<int64_t>(data[row]);
+      }
+    }
+  });
+  if (const bool* nulls = values.nulls()) {
+    const size_t first = std::find(nulls, nulls + values.size(), false) - nulls;
+    const int64_t filler = first < values.size() ? halves[first] : 0;
+    for (size_t row = 0; row < halves.size(); ++row)
+      halves[row] = nulls[row] ? filler : halves[row];
+  }
+  return halves;
+}
+
+Plane FitPlane(std::span<const int64_t> halves) {
+  if (halves.empty()) return {};
+  int64_t least = halves[0];
+  int64_t most = halves[0];
+  for (const int64_t half : halves) {
+    least = std::min(least, half);
+    most = std::max(most, half);
+  }
+  const uint64_t range = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
+  const uint64_t bytes = (std::bit_width(range) + 7) / 8;
+  return {least, static_cast<uint8_t>(bytes == 0 ? 0 : std::bit_ceil(bytes))};
+}
+
+void AppendPlane(Plane plane, std::span<const int64_t> halves, std::string& page) {
+  const size_t start = page.size();
+  page.resize(start + halves.size() * plane.width);
+  char* out = page.data() + start;
+  WithWidth(plane.width, [&]<typename Stored>() {
+    for (size_t row = 0; row < halves.size(); ++row) {
+      const auto distance = static_cast<Stored>(static_cast<uint64_t>(halves[row]) - plane.base);
+      std::memcpy(out + row * sizeof(Stored), &distance, sizeof(Stored));
+    }
+  });
+}
+
+std::string StartPage(const Vector& values, bool has_nulls) {
+  std::string page(NullBytes(has_nulls, values.size()), '\0');
+  for (size_t row = 0; has_nulls && row < values.size(); ++row) {
+    page[row / 8] = static_cast<char>(page[row / 8] | int{values.IsNull(row)} << (row % 8));
+  }
+  return page;
+}
+
+void EncodeFixed(const Vector& values, EncodedColumn& column) {
+  ColumnLayout& layout = column.layout;
+  const bool is_wide = values.physical() == Physical::kInt128;
+  const std::vector<int64_t> low = Halves(values, /*high=*/false);
+  const std::vector<int64_t> high =
+      is_wide ? Halves(values, /*high=*/true) : std::vector<int64_t>();
+  layout.low = FitPlane(low);
+  layout.high = FitPlane(high);
+  const size_t bits = 8 * (layout.low.width + layout.high.width) + (layout.has_nulls ? 1 : 0);
+  const size_t page_rows = 8 * kPageBytes / std::max<size_t>(bits, 1) / kBatchRows * kBatchRows;
+  for (size_t begin = 0; begin < values.size(); begin += page_rows) {
+    const size_t count = std::min(page_rows, values.size() - begin);
+    std::string page = StartPage(values.Slice(begin, count), layout.has_nulls);
+    AppendPlane(layout.low, std::span(low).subspan(begin, count), page);
+    if (is_wide) AppendPlane(layout.high, std::span(high).subspan(begin, count), page);
+    column.pages.push_back(std::move(page));
+    layout.page_ends.push_back(begin + count);
+  }
+}
+
+std::string TextPage(const Vector& values, bool has_nulls) {
+  std::string page = StartPage(values, has_nulls);
+  const std::span<const Text> strings(values.data<Text>(), values.size());
+  std::vector<uint32_t> offsets = {0};
+  for (const Text text : strings) offsets.push_back(offsets.back() + text.size());
+  page.reserve(page.size() + offsets.size() * sizeof(uint32_t) + offsets.back());
+  page.append(reinterpret_cast<const char*>(offsets.data()), offsets.size() * sizeof(uint32_t));
+  for (const Text text : strings) page.append(text);
+  return page;
+}
+
+void EncodeText(const Vector& values, EncodedColumn& column) {
+  constexpr size_t kRowOverhead = sizeof(uint32_t) + 1;
+  for (size_t begin = 0, end = 0; begin < values.size(); begin = end) {
+    size_t bytes = 2 * kRowOverhead + values.data<Text>()[end++].size();
+    for (; end < values.size(); ++end) {
+      bytes += kRowOverhead + values.data<Text>()[end].size();
+      if (bytes > kPageBytes) break;
+    }
+    column.pages.push_back(TextPage(values.Slice(begin, end - begin), column.layout.has_nulls));
+    column.layout.page_ends.push_back(end);
+  }
+}
+
+// Does nothing, and returns false, if too many strings differ.
+bool EncodeDictionary(const Vector& values, EncodedColumn& column) {
+  const size_t most_entries = std::min(kMostDictionaryEntries, values.size() / kLeastRowsPerEntry);
+  if (most_entries == 0) return false;
+  const Type type = values.type();
+  KeyTable entries({&type, 1});
+  Vector codes = Vector::Allocate(Type::Integer(), values.size());
+  for (size_t begin = 0; begin < values.size(); begin += kBatchRows) {
+    const Vector slice = values.Slice(begin, std::min(kBatchRows, values.size() - begin));
+    const Selection numbers = entries.Insert({&slice, 1}, HashKeys({&slice, 1}, slice.size()));
+    if (entries.size() > most_entries || entries.keys_bytes() > kPageBytes) return false;
+    std::ranges::copy(numbers, codes.mutable_data<int64_t>() + begin);
+  }
+  // NULL is an entry, so the codes need no flags.
+  column.pages.push_back(TextPage(entries.keys().columns[0], /*has_nulls=*/true));
+  column.layout.dictionary_size = entries.size();
+  column.layout.has_nulls = false;
+  EncodeFixed(codes, column);
+  return true;
+}
+
+}  // namespace
+
+EncodedColumn EncodeColumn(const Vector& values) {
+  const Vector flat = values.Narrow().Flatten();
+  EncodedColumn column;
+  column.layout.physical = flat.physical();
+  column.layout.has_nulls =
+      flat.nulls() != nullptr && std::count(flat.nulls(), flat.nulls() + flat.size(), true) > 0;
+  if (flat.physical() != Physical::kText) {
+    EncodeFixed(flat, column);
+  } else if (!EncodeDictionary(flat, column)) {
+    EncodeText(flat, column);
+  }
+  return column;
+}
+
+void ColumnLayout::Write(ByteWriter& out) const {
+  out.Integer(static_cast<int64_t>(physical)).Flag(has_nulls).Integer(dictionary_size);
+  for (const Plane& plane : {low, high}) out.Integer(plane.base).Integer(plane.width);
+  out.Integer(std::ssize(page_ends));
+  for (const uint32_t end : page_ends) out.Integer(end);
+}
+
+}  // namespace freshet

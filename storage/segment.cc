@@ -1,0 +1,215 @@
+#include "storage/segment.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "types/keys.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kLongestBound = 128;
+
+class VectorReader final : public ColumnReader {
+ public:
+  explicit VectorReader(Vector values) : values_(std::move(values)) {}
+
+  Vector Read(uint32_t begin, uint32_t count) override { return values_.Slice(begin, count); }
+  Vector Gather(std::span<const uint32_t> rows) override { return values_.Gather(rows); }
+
+ private:
+  Vector values_;
+};
+
+class MemorySegment final : public Segment {
+ public:
+  MemorySegment(StoredRows rows, size_t bytes) : batch_(std::move(rows.batch)) {
+    rows_ = batch_.size;
+    bytes_ = bytes;
+    for (size_t i = 0; i < rows.ids.size(); ++i) {
+      columns_.push_back({rows.ids[i], batch_.columns[i].type()});
+    }
+  }
+
+  bool is_sealed() const override { return false; }
+
+ private:
+  std::unique_ptr<ColumnReader> OpenAt(size_t position, Type type) const override {
+    return std::make_unique<VectorReader>(batch_.columns[position].WithType(type));
+  }
+  const ColumnStats* StatsAt(size_t /*position*/) const override { return nullptr; }
+
+  Batch batch_;
+};
+
+template <typename T>
+void FindBounds(const Vector& values, ColumnStats& stats) {
+  std::optional<std::pair<T, T>> bounds;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values.nulls() != nullptr && values.nulls()[row]) continue;
+    const T value = values.data<T>()[row];
+    if constexpr (std::is_same_v<T, double>) {
+      if (value != value) return;  // NaN has its place in SQL's order, but not in the machine's.
+    }
+    if (!bounds) bounds.emplace(value, value);
+    bounds = {std::min(bounds->first, value), std::max(bounds->second, value)};
+  }
+  if (!bounds) return;
+  if constexpr (std::is_same_v<T, Text>) {
+    if (std::max(bounds->first.size(), bounds->second.size()) > kLongestBound) return;
+  } else if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, bool>) {
+    const Int128 span = Int128{bounds->second} - bounds->first + 1;
+    stats.most_distinct = static_cast<size_t>(std::min<Int128>(span, values.size()));
+  }
+  stats.min = Value::Of(values.type(), bounds->first);
+  stats.max = Value::Of(values.type(), bounds->second);
+}
+
+}  // namespace
+
+ColumnStats Summarize(const Vector& values) {
+  const Vector flat = CanonicalKey(values).Flatten();
+  ColumnStats stats{.most_distinct = flat.size()};
+  if (flat.nulls() != nullptr) {
+    stats.null_count = std::count(flat.nulls(), flat.nulls() + flat.size(), true);
+  }
+  if (!flat.type().IsSemiStructured()) {
+    WithPhysical(flat.physical(), [&]<typename T>() { FindBounds<T>(flat, stats); });
+  }
+  return stats;
+}
+
+std::vector<Type> StoredRows::types() const {
+  std::vector<Type> types;
+  for (const Vector& column : batch.columns) types.push_back(column.type());
+  return types;
+}
+
+size_t StoredRows::bytes() const {
+  size_t total = 0;
+  for (const Vector& column : batch.columns) {
+    total += batch.size * WidthOf(column.physical());
+    if (column.physical() != Physical::kText) continue;
+    for (size_t row = 0; row < batch.size; ++row) total += column.Get<Text>(row).size();
+  }
+  return total;
+}
+
+// rows | columns | for each column: id, type, layout, pages
+std::string StoredRows::Encode() const {
+  ByteWriter out;
+  out.Integer(static_cast<int64_t>(batch.size)).Integer(std::ssize(ids));
+  for (size_t i = 0; i < ids.size(); ++i) {
+    const EncodedColumn column = EncodeColumn(batch.columns[i]);
+    out.Integer(ids[i]).SqlType(batch.columns[i].type());
+    column.layout.Write(out);
+    for (const std::string& page : column.pages) out.String(page);
+  }
+  return out.Take();
+}
+
+StoredRows StoredRows::Decode(std::string_view bytes) {
+  const auto owner = std::make_shared<const std::string>(bytes);
+  ByteReader in(*owner);
+  StoredRows rows;
+  rows.batch.size = in.Integer();
+  rows.ids.resize(in.Integer());
+  for (StoredColumnId& id : rows.ids) {
+    id = static_cast<StoredColumnId>(in.Integer());
+    const Type type = in.SqlType();
+    const ColumnLayout layout = ColumnLayout::Read(in);
+    std::vector<Page> pages(layout.page_count());
+    for (Page& page : pages) page = {in.String(), owner};
+    const auto reader = OpenPages(layout, type, [&](uint32_t number) { return pages[number]; });
+    rows.batch.columns.push_back(reader->Read(0, rows.batch.size));
+  }
+  return rows;
+}
+
+std::unique_ptr<ColumnReader> Segment::Open(const StoredColumn& column) const {
+  const auto found = std::ranges::find(columns_, column.id, &StoredColumn::id);
+  if (found != columns_.end()) return OpenAt(found - columns_.begin(), column.type);
+  const Value fill = column.fill.is_null() ? Value::Null(column.type) : column.fill;
+  return std::make_unique<VectorReader>(Vector::Constant(fill, rows_).WithType(column.type));
+}
+
+const ColumnStats* Segment::StatsOf(StoredColumnId id) const {
+  const auto found = std::ranges::find(columns_, id, &StoredColumn::id);
+  return found == columns_.end() ? nullptr : StatsAt(found - columns_.begin());
+}
+
+StoredRows Segment::ReadAll() const {
+  StoredRows all{.batch = {.size = rows_}};
+  for (const StoredColumn& column : columns_) {
+    all.ids.push_back(column.id);
+    all.batch.columns.push_back(Open(column)->Read(0, rows_));
+  }
+  return all;
+}
+
+SegmentPtr MakeMemorySegment(StoredRows rows, size_t bytes) {
+  return std::make_shared<MemorySegment>(std::move(rows), bytes);
+}
+
+SealedSegment::SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows)
+    : disk_(disk), id_(id) {
+  rows_ = rows.batch.size;
+  bytes_ = rows.bytes();
+  std::vector<EncodedColumn> encoded;
+  for (size_t i = 0; i < rows.ids.size(); ++i) {
+    const Vector& values = rows.batch.columns[i];
+    const ColumnLayout& layout = encoded.emplace_back(EncodeColumn(values)).layout;
+    columns_.push_back({rows.ids[i], values.type()});
+    layouts_.push_back(layout);
+    stats_.push_back(Summarize(values));
+    if (layout.dictionary_size > 0) stats_.back().most_distinct = layout.dictionary_size;
+  }
+  try {
+    disk.WritePartition(id, encoded);
+  } catch (...) {
+    disk.DeletePartition(id);
+    throw;
+  }
+}
+
+// rows | bytes | columns | for each column: id, type, layout, min, max, NULLs, most distinct
+void SealedSegment::Describe(ByteWriter& out) const {
+  out.Integer(static_cast<int64_t>(rows_)).Integer(static_cast<int64_t>(bytes_));
+  out.Integer(std::ssize(columns_));
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    out.Integer(columns_[i].id).SqlType(columns_[i].type);
+    layouts_[i].Write(out);
+    out.SqlValue(stats_[i].min).SqlValue(stats_[i].max);
+    out.Integer(static_cast<int64_t>(stats_[i].null_count));
+    out.Integer(static_cast<int64_t>(stats_[i].most_distinct));
+  }
+}
+
+SealedSegment::SealedSegment(Disk& disk, PartitionId id, ByteReader& description)
+    : disk_(disk), id_(id) {
+  rows_ = description.Integer();
+  bytes_ = description.Integer();
+  columns_.resize(description.Integer());
+  for (StoredColumn& column : columns_) {
+    column.id = static_cast<StoredColumnId>(description.Integer());
+    column.type = description.SqlType();
+    layouts_.push_back(ColumnLayout::Read(description));
+    ColumnStats& stats = stats_.emplace_back();
+    stats.min = description.SqlValue();
+    stats.max = description.SqlValue();
+    stats.null_count = description.Integer();
+    stats.most_distinct = description.Integer();
+  }
+}
+
+SealedSegment::~SealedSegment() { disk_.DeletePartition(id_); }
+
+std::unique_ptr<ColumnReader> SealedSegment::OpenAt(size_t position, Type type) const {
+  return OpenPages(layouts_[position], type, [this, position](uint32_t number) {
+    return disk_.ReadPage(id_, position, number);
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,197 @@
+#include "storage/store.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "storage/commit_format.h"
+#include "storage/table.h"
+#include "storage/upkeep.h"
+
+namespace freshet {
+
+Store::Store(const std::filesystem::path& folder, const Clock& clock)
+    : clock_(clock), disk_(folder) {
+  try {
+    Recover();
+    upkeep_ = std::make_unique<Upkeep>(*this);
+  } catch (...) {
+    disk_.StopDeleting();
+    throw;
+  }
+  for (const ObjectId table : TableIds()) upkeep_->Consider(table);
+}
+
+Store::~Store() {
+  upkeep_->Stop();
+  disk_.StopDeleting();
+}
+
+void Store::Recover() {
+  const Counters counters = ReadCounters(disk_);
+  last_id_ = counters.last_id;
+  last_row_id_ = counters.last_row_id;
+  if (counters.version > 0) clock_.AdvanceTo(counters.time);
+  for (const auto& [pin, version] : ReadPins(disk_)) pins_[pin.table][pin.owner] = version;
+  ReplayTables(disk_, [this](ObjectId table, const TableChange& change, Version version) {
+    TableFor(table).Apply(change, version);
+  });
+  // New rows start a new tail, and compaction joins the short ones that restarts leave.
+  for (const auto& [id, table] : tables_) table->Apply({.closes_tail = true}, counters.version);
+  Publish(counters.version, nullptr);
+}
+
+SnapshotPtr Store::Latest() const {
+  const std::lock_guard lock(mutex_);
+  return latest_;
+}
+
+Version Store::Write(Commit commit) {
+  Waiter waiter{std::move(commit)};
+  std::unique_lock lock(queue_mutex_);
+  queue_.push_back(&waiter);
+  leader_done_.wait(lock, [&] { return waiter.is_done || !has_leader_; });
+  if (!waiter.is_done) {
+    has_leader_ = true;
+    const std::vector<Waiter*> group = std::exchange(queue_, {});
+    lock.unlock();
+    try {
+      if (!write_failure_) Lead(group);
+    } catch (...) {
+      write_failure_ = std::current_exception();
+    }
+    lock.lock();
+    for (Waiter* member : group) {
+      member->error = write_failure_;
+      member->is_done = true;
+    }
+    has_leader_ = false;
+    leader_done_.notify_all();
+  }
+  lock.unlock();
+  if (waiter.error) std::rethrow_exception(waiter.error);
+  Announce(waiter.commit);
+  return waiter.version;
+}
+
+void Store::Lead(const std::vector<Waiter*>& group) {
+  const SnapshotPtr before = Latest();
+  Version version = before->version;
+  std::shared_ptr<const void> attachment = before->attachment;
+  DiskBatch batch;
+  for (Waiter* member : group) {
+    member->version = ++version;
+    for (auto& [table, change] : member->commit.tables) {
+      TableFor(table).PlaceInTail(change, [this] { return NewId(); });
+    }
+    EncodeCommit(member->commit, version, disk_, batch);
+    if (member->commit.attachment) attachment = member->commit.attachment;
+  }
+  EncodeCounters({version, clock_.Now(), last_id_, last_row_id_}, batch);
+  disk_.Write(batch);
+  for (const Waiter* member : group) Apply(member->commit, member->version);
+  Publish(version, std::move(attachment));
+}
+
+void Store::Apply(const Commit& commit, Version version) {
+  for (const auto& [table, change] : commit.tables) {
+    TableFor(table).Apply(change, version);
+    for (const PartitionId partition : change.removed) indexes_.Forget(partition);
+  }
+  const std::lock_guard lock(mutex_);
+  for (const auto& [pin, pinned] : commit.pins) {
+    std::map<ObjectId, Version>& owners = pins_[pin.table];
+    owners.erase(pin.owner);
+    if (pinned) owners.emplace(pin.owner, *pinned);
+    if (owners.empty()) pins_.erase(pin.table);
+  }
+}
+
+void Store::Publish(Version version, std::shared_ptr<const void> attachment) {
+  auto fresh =
+      std::make_unique<Snapshot>(Snapshot{version, disk_.TakeSnapshot(), std::move(attachment)});
+  const auto retire = [this](const Snapshot* retired) {
+    const std::unique_ptr<const Snapshot> owned(retired);
+    const std::lock_guard lock(mutex_);
+    live_snapshots_.erase(live_snapshots_.find(owned->version));
+  };
+  SnapshotPtr snapshot(fresh.release(), retire);
+  const std::lock_guard lock(mutex_);
+  live_snapshots_.insert(version);
+  latest_.swap(snapshot);  // The previous one retires after the lock is released.
+}
+
+void Store::Announce(const Commit& commit) {
+  std::vector<ObjectId> changed;
+  for (const auto& [table, change] : commit.tables) {
+    const bool adds_rows = std::ranges::count(change.added, 0, &Partition::first_created) > 0;
+    if (adds_rows || change.appended.batch.size > 0 || !change.deleted.empty()) {
+      changed.push_back(table);
+    }
+    upkeep_->Consider(table);
+  }
+  for (const auto& [pin, pinned] : commit.pins) upkeep_->Consider(pin.table);
+  const std::lock_guard lock(listener_mutex_);
+  if (listener_ && !changed.empty()) listener_(changed);
+}
+
+void Store::Attach(std::shared_ptr<const void> attachment) {
+  std::unique_lock lock(queue_mutex_);
+  leader_done_.wait(lock, [&] { return !has_leader_; });
+  Publish(Latest()->version, std::move(attachment));
+}
+
+void Store::OnCommit(std::function<void(const std::vector<ObjectId>&)> listener) {
+  const std::lock_guard lock(listener_mutex_);
+  listener_ = std::move(listener);
+}
+
+int64_t Store::NewRowIds(size_t count) {
+  return last_row_id_.fetch_add(static_cast<int64_t>(count)) + 1;
+}
+
+std::shared_ptr<Table> Store::FindTable(ObjectId id) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = tables_.find(id);
+  return found == tables_.end() ? nullptr : found->second;
+}
+
+bool Store::ChangedSince(ObjectId table, Version version) const {
+  const std::shared_ptr<Table> found = FindTable(table);
+  return found && found->last_change() > version;
+}
+
+void Store::AwaitUpkeep() { upkeep_->AwaitIdle(); }
+
+Table& Store::TableFor(ObjectId id) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Table>& table = tables_[id];
+  if (!table) table = std::make_shared<Table>();
+  return *table;
+}
+
+std::vector<ObjectId> Store::TableIds() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<ObjectId> ids;
+  for (const auto& [id, table] : tables_) ids.push_back(id);
+  return ids;
+}
+
+Version Store::OldestSnapshot() const {
+  const std::lock_guard lock(mutex_);
+  return *live_snapshots_.begin();
+}
+
+std::optional<Version> Store::OldestPin(ObjectId table) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = pins_.find(table);
+  if (found == pins_.end()) return std::nullopt;
+  return std::ranges::min(found->second | std::views::values);
+}
+
+void Store::ForgetTable(ObjectId id) {
+  const std::lock_guard lock(mutex_);
+  tables_.erase(id);
+}
+
+}  // namespace freshet

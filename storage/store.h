@@ -1,0 +1,116 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "storage/commit.h"
+#include "storage/key_index.h"
+#include "storage/locks.h"
+#include "types/clock.h"
+
+namespace freshet {
+
+class Table;
+class Upkeep;
+
+// The state after one commit: rows, records and attachment alike. While it lives, no row that it
+// or any later version sees is purged.
+struct Snapshot {
+  Version version = 0;
+  DiskSnapshot records;
+  // What a later layer derives from its records, kept in step with them: the catalog.
+  std::shared_ptr<const void> attachment;
+};
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// A data folder's tables, records and pins. A table exists from its first write; one that was never
+// written is empty. Safe to call from any thread. It must outlive its snapshots and transactions.
+//
+// Commits that arrive together share one leader, which numbers them, writes one synced batch, and
+// then publishes them in order. Nothing is visible earlier. After a failed write, all commits are
+// refused and reads go on.
+class Store {
+ public:
+  // Opens the folder, and moves the clock up to the time of its last commit.
+  Store(const std::filesystem::path& folder, const Clock& clock);
+  ~Store();
+
+  SnapshotPtr Latest() const;
+  // Returns the commit's version once it is durable and visible.
+  Version Write(Commit commit);
+  // For start-up: sets the attachment of the latest snapshot.
+  void Attach(std::shared_ptr<const void> attachment);
+  // Sets the function that hears, after each commit, whose rows it changed. It must be quick.
+  void OnCommit(std::function<void(const std::vector<ObjectId>& tables)> listener);
+
+  ObjectId NewId() { return ++last_id_; }
+  // Returns the first of `count` consecutive numbers.
+  int64_t NewRowIds(size_t count);
+
+  // Null if it was never written.
+  std::shared_ptr<Table> FindTable(ObjectId id) const;
+  // Whether a commit after this version, perhaps one that is not yet visible, changed its rows.
+  bool ChangedSince(ObjectId table, Version version) const;
+  // Returns once no sealing or compaction can make progress.
+  void AwaitUpkeep();
+
+  Disk& disk() { return disk_; }
+  LockManager& locks() { return locks_; }
+  KeyIndexCache& indexes() { return indexes_; }
+
+ private:
+  friend class Upkeep;
+
+  struct Waiter {
+    Commit commit;
+    Version version = 0;
+    bool is_done = false;
+    std::exception_ptr error;
+  };
+
+  void Recover();
+  void Lead(const std::vector<Waiter*>& group);
+  void Apply(const Commit& commit, Version version);
+  void Publish(Version version, std::shared_ptr<const void> attachment);
+  void Announce(const Commit& commit);
+  Table& TableFor(ObjectId id);
+
+  std::vector<ObjectId> TableIds() const;
+  Version OldestSnapshot() const;
+  // The oldest version at which an owner needs the table, if any does.
+  std::optional<Version> OldestPin(ObjectId table) const;
+  void ForgetTable(ObjectId id);
+
+  const Clock& clock_;
+  Disk disk_;
+  LockManager locks_;
+  KeyIndexCache indexes_;
+  std::atomic<int64_t> last_id_ = 0;
+  std::atomic<int64_t> last_row_id_ = 0;
+
+  mutable std::mutex mutex_;  // Guards the next four.
+  std::map<ObjectId, std::shared_ptr<Table>> tables_;
+  std::map<ObjectId, std::map<ObjectId, Version>> pins_;  // By table, then owner.
+  std::multiset<Version> live_snapshots_;
+  SnapshotPtr latest_;
+
+  std::mutex queue_mutex_;  // Guards the next two, and each waiter's `is_done`.
+  std::vector<Waiter*> queue_;
+  bool has_leader_ = false;
+  std::condition_variable leader_done_;
+  std::exception_ptr write_failure_;  // Only leaders touch it.
+
+  std::mutex listener_mutex_;
+  std::function<void(const std::vector<ObjectId>&)> listener_;
+  std::unique_ptr<Upkeep> upkeep_;
+};
+
+}  // namespace freshet

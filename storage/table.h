@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "storage/commit.h"
+#include "types/vector_builder.h"
+
+namespace freshet {
+
+// A partition in memory that is still growing. What View() gave earlier stays as it was.
+class GrowingPartition {
+ public:
+  // It takes rows with the same columns as `like`.
+  GrowingPartition(PartitionId id, const StoredRows& like)
+      : id_(id), ids_(like.ids), rows_(like.types()) {}
+
+  PartitionId id() const { return id_; }
+  size_t size() const { return rows_.size(); }
+  bool IsLarge() const { return rows_.size() >= kTailRows || rows_.bytes() >= kTailBytes; }
+  bool Takes(const StoredRows& rows) const { return rows.ids == ids_; }
+  void Append(const Batch& rows) { rows_.Append(rows); }
+  SegmentPtr View() const { return MakeMemorySegment({ids_, rows_.View()}, rows_.bytes()); }
+
+ private:
+  PartitionId id_;
+  std::vector<StoredColumnId> ids_;
+  BatchBuilder rows_;
+};
+
+// The committed partitions of a table. Invariants:
+// 1. Any snapshot or interval that is still pinned can be read from the present partitions.
+// 2. At most one partition, the tail, takes more rows. It is in memory.
+// 3. A row keeps its address until compaction, which holds the table's write lock, removes it.
+// Any thread may read. Only the leader of a commit, or recovery, calls the methods that change it.
+class Table {
+ public:
+  // The partitions that pass the test, oldest first.
+  std::vector<Partition> Partitions(const std::function<bool(const Partition&)>& test) const;
+  // The same, less the tail.
+  std::vector<Partition> ClosedPartitions() const;
+  // The size of the partitions that are in memory, tail included.
+  size_t MemoryBytes() const;
+  // The last version that changed a row. It may not be published yet.
+  Version last_change() const { return last_change_; }
+  // 0 unless it was dropped. Older snapshots may still read it.
+  Version dropped_at() const { return dropped_at_; }
+
+  // Chooses the tail for a change's rows, ahead of Apply(), and notes if they fill it.
+  void PlaceInTail(TableChange& change, const std::function<PartitionId()>& new_id);
+  void Apply(const TableChange& change, Version version);
+
+ private:
+  // The tail as it will be once the commits that are being written are applied.
+  struct PlannedTail {
+    PartitionId id = 0;
+    std::vector<StoredColumnId> ids;
+    size_t rows = 0;
+    size_t bytes = 0;
+  };
+
+  void AppendToTail(PartitionId id, StoredRows rows, Version version);
+
+  mutable std::mutex mutex_;
+  std::map<PartitionId, Partition> partitions_;
+  std::optional<GrowingPartition> tail_;
+  PlannedTail planned_;
+  std::atomic<Version> last_change_ = 0;
+  std::atomic<Version> dropped_at_ = 0;
+};
+
+}  // namespace freshet

@@ -1,0 +1,54 @@
+#include "storage/table_writer.h"
+
+#include <algorithm>
+
+#include "storage/store.h"
+
+namespace freshet {
+
+TableWriter::TableWriter(Store& store, ObjectId table, const std::vector<StoredColumn>& columns)
+    : store_(&store), table_(table), pending_(types_) {
+  std::vector<StoredColumn> all = columns;
+  all.insert(all.end(), {RowIdColumn(), IsUpdateColumn()});
+  for (const StoredColumn& column : all) {
+    ids_.push_back(column.id);
+    types_.push_back(column.type);
+  }
+  pending_ = BatchBuilder(types_);
+}
+
+void TableWriter::Insert(const Batch& rows) {
+  // The number is the id's high half, so that min and max prune look-ups by id.
+  const int64_t first = store_->NewRowIds(rows.size);
+  const auto count = static_cast<int64_t>(rows.size);
+  Vector ids = Vector::Allocate(TypeId::kRowId, rows.size);
+  for (int64_t row = 0; row < count; ++row) {
+    ids.mutable_data<Int128>()[row] = MakeInt128(first + row, 0);
+  }
+  new_id_ranges_.emplace_back(first, first + count);
+  Put(rows, ids, Vector::Constant(Value::Boolean(false), rows.size));
+}
+
+void TableWriter::Put(Batch rows, const Vector& ids, const Vector& is_update) {
+  rows.columns.insert(rows.columns.end(), {ids, is_update});
+  for (size_t begin = 0; begin < rows.size;) {
+    const size_t count =
+        std::min({rows.size - begin, kPartitionRows - pending_.size(), kBatchRows});
+    pending_.Append(rows.Slice(begin, count));
+    begin += count;
+    if (pending_.size() == kPartitionRows || pending_.bytes() >= kPartitionBytes) Seal();
+  }
+}
+
+void TableWriter::Flush() {
+  if (pending_.size() >= kTailRows || pending_.bytes() >= kTailBytes) Seal();
+}
+
+void TableWriter::Seal() {
+  const PartitionId id = store_->NewId();
+  const StoredRows rows{ids_, pending_.View()};
+  files_.push_back({id, std::make_shared<SealedSegment>(store_->disk(), id, rows)});
+  pending_ = BatchBuilder(types_);
+}
+
+}  // namespace freshet

@@ -1,0 +1,209 @@
+#include "storage/transaction.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/commit_format.h"
+
+namespace freshet {
+
+Transaction::Transaction(Store& store)
+    : store_(store), snapshot_(store.Latest()), locks_(store.locks(), /*is_background=*/false) {}
+
+std::vector<PartitionScan> Transaction::Scan(ObjectId table, RowSet rows) const {
+  const auto own = rows.kind == RowSet::Kind::kCurrent ? writes_.find(table) : writes_.end();
+  if (rows.kind == RowSet::Kind::kCurrent) rows = RowSet::AsOf(snapshot_->version);
+  std::vector<Partition> partitions;
+  if (const std::shared_ptr<Table> committed = store_.FindTable(table)) {
+    partitions = committed->Partitions(
+        [rows](const Partition& partition) { return PartitionScan::MayHold(partition, rows); });
+  }
+  std::vector<PartitionScan> scans;
+  if (own == writes_.end()) {
+    for (Partition& partition : partitions) scans.emplace_back(std::move(partition), rows);
+    return scans;
+  }
+  const TableWrites& writes = own->second;
+  partitions.insert(partitions.end(), writes.partitions.begin(), writes.partitions.end());
+  if (writes.growing) partitions.push_back({writes.growing->id(), writes.growing->View()});
+  for (Partition& partition : partitions) {
+    const auto deleted = writes.deleted.find(partition.id);
+    scans.emplace_back(std::move(partition), rows,
+                       deleted == writes.deleted.end() ? Positions() : deleted->second);
+  }
+  return scans;
+}
+
+void Transaction::Adopt(std::span<TableWriter> writers) {
+  std::vector<PartitionId> files;
+  for (TableWriter& writer : writers) {
+    writer.Flush();
+    for (const Partition& file : writer.files_) files.push_back(file.id);
+  }
+  store_.disk().Ingest(files);
+  for (TableWriter& writer : writers) {
+    TableWrites& writes = writes_[writer.table_];
+    for (Partition& file : writer.files_) AddPartition(writes, std::move(file));
+    if (writer.pending_.size() > 0) AddFewRows(writes, {writer.ids_, writer.pending_.View()});
+    for (const auto& [first, end] : writer.new_id_ranges_) new_id_ranges_[end] = first;
+  }
+}
+
+void Transaction::AddPartition(TableWrites& writes, Partition partition) {
+  undo_.emplace_back([&writes, id = partition.id, rows = partition.segment->rows()] {
+    DiscardRows(writes, id, 0, rows);
+  });
+  writes.partitions.push_back(std::move(partition));
+}
+
+void Transaction::AddFewRows(TableWrites& writes, const StoredRows& rows) {
+  if (writes.growing && !writes.growing->Takes(rows)) SealGrowing(writes);
+  if (!writes.growing) writes.growing.emplace(store_.NewId(), rows);
+  const size_t begin = writes.growing->size();
+  writes.growing->Append(rows.batch);
+  undo_.emplace_back([&writes, id = writes.growing->id(), begin, end = writes.growing->size()] {
+    DiscardRows(writes, id, begin, end);
+  });
+  if (writes.growing->IsLarge()) SealGrowing(writes);
+}
+
+void Transaction::SealGrowing(TableWrites& writes) {
+  const PartitionId id = writes.growing->id();
+  auto file = std::make_shared<SealedSegment>(store_.disk(), id, writes.growing->View()->ReadAll());
+  store_.disk().Ingest({&id, 1});
+  writes.partitions.push_back({id, std::move(file)});
+  writes.growing.reset();
+}
+
+// New rows are undone by deleting them, which works even if they have been sealed since.
+void Transaction::DiscardRows(TableWrites& writes, PartitionId partition, size_t begin,
+                              size_t end) {
+  Positions& deleted = writes.deleted[partition];
+  for (size_t position = begin; position < end; ++position) deleted.push_back(position);
+}
+
+void Transaction::Delete(ObjectId table, std::span<const int64_t> addresses) {
+  if (addresses.empty()) return;
+  std::map<PartitionId, Positions> added;
+  for (const int64_t address : addresses) {
+    added[PartitionOf(address)].push_back(PositionOf(address));
+  }
+  TableWrites& writes = writes_[table];
+  for (const auto& [partition, positions] : added) {
+    Positions& deleted = writes.deleted[partition];
+    undo_.emplace_back([&deleted, first = std::ssize(deleted), count = std::ssize(positions)] {
+      deleted.erase(deleted.begin() + first, deleted.begin() + first + count);
+    });
+    deleted.insert(deleted.end(), positions.begin(), positions.end());
+  }
+}
+
+void Transaction::DeleteAll(ObjectId table) {
+  const std::vector<StoredColumn> columns = {AddressColumn()};
+  for (const PartitionScan& scan : Scan(table, {})) {
+    Generator<Batch> batches = scan.Read(columns);
+    while (const std::optional<Batch> batch = batches.Next()) {
+      Delete(table, {batch->columns[0].data<int64_t>(), batch->size});
+    }
+  }
+}
+
+bool Transaction::Inserted(Int128 row_id) const {
+  const auto range = new_id_ranges_.upper_bound(HighHalf(row_id));
+  return range != new_id_ranges_.end() && range->second <= HighHalf(row_id);
+}
+
+void Transaction::DropTable(ObjectId table) { Set(commit_.tables, table, {.drops_table = true}); }
+
+std::optional<std::string> Transaction::GetRecord(std::string_view key) const {
+  const auto own = commit_.records.find(key);
+  if (own != commit_.records.end()) return own->second;
+  return store_.disk().Get(RecordKey(key), snapshot_->records);
+}
+
+std::map<std::string, std::string> Transaction::GetRecords(std::string_view prefix) const {
+  std::map<std::string, std::string> records;
+  const size_t skipped = RecordKey("").size();
+  const auto add = [&](std::string_view key, std::string_view value) {
+    records.emplace(key.substr(skipped), value);
+  };
+  store_.disk().Scan(RecordKey(prefix), add, snapshot_->records);
+  auto own = commit_.records.lower_bound(prefix);
+  for (; own != commit_.records.end() && own->first.starts_with(prefix); ++own) {
+    records.erase(own->first);
+    if (own->second) records.emplace(own->first, *own->second);
+  }
+  return records;
+}
+
+void Transaction::PutRecord(const std::string& key, std::optional<std::string> value) {
+  Set(commit_.records, key, std::move(value));
+}
+
+void Transaction::DeleteRecords(std::string_view prefix) {
+  for (const auto& [key, value] : GetRecords(prefix)) PutRecord(key, std::nullopt);
+}
+
+void Transaction::Pin(PinName pin, std::optional<Version> version) {
+  Set(commit_.pins, pin, version);
+}
+
+template <typename Map>
+void Transaction::Set(Map& map, const typename Map::key_type& key,
+                      typename Map::mapped_type value) {
+  if (const auto previous = map.find(key); previous != map.end()) {
+    undo_.emplace_back([&map, key, kept = previous->second] { map[key] = kept; });
+  } else {
+    undo_.emplace_back([&map, key] { map.erase(key); });
+  }
+  map[key] = std::move(value);
+}
+
+void Transaction::RollBackTo(size_t mark) {
+  for (; undo_.size() > mark; undo_.pop_back()) undo_.back()();
+}
+
+TableChange Transaction::ToChange(TableWrites writes) {
+  const auto take_deleted = [&writes](PartitionId id) {
+    auto entry = writes.deleted.extract(id);
+    return entry ? std::move(entry.mapped()) : Positions();
+  };
+  TableChange change;
+  for (Partition& partition : writes.partitions) {
+    partition.deletes.Add(kNeverVisible, take_deleted(partition.id));
+    if (partition.live_rows() > 0) change.added.push_back(std::move(partition));
+  }
+  if (writes.growing) {
+    change.appended = writes.growing->View()->ReadAll();
+    if (const Positions dead = take_deleted(writes.growing->id()); !dead.empty()) {
+      std::vector<bool> is_dead(change.appended.batch.size);
+      for (const uint16_t position : dead) is_dead[position] = true;
+      Selection alive;
+      for (uint32_t row = 0; row < is_dead.size(); ++row) {
+        if (!is_dead[row]) alive.push_back(row);
+      }
+      change.appended.batch = change.appended.batch.Select(std::move(alive));
+    }
+    change.encoded_appended = change.appended.Encode();
+  }
+  std::erase_if(writes.deleted, [](const auto& entry) { return entry.second.empty(); });
+  change.deleted = std::move(writes.deleted);
+  return change;
+}
+
+Version Transaction::Commit() {
+  undo_.clear();
+  new_id_ranges_.clear();
+  freshet::Commit commit = std::exchange(commit_, {});
+  for (auto& [table, writes] : std::exchange(writes_, {})) {
+    TableChange change = ToChange(std::move(writes));
+    if (!change.added.empty() || change.appended.batch.size > 0 || !change.deleted.empty()) {
+      commit.tables[table] = std::move(change);
+    }
+  }
+  const Version version = commit.empty() ? snapshot_->version : store_.Write(std::move(commit));
+  locks_.ReleaseAll();
+  return version;
+}
+
+}  // namespace freshet

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/commit.h"
+#include "storage/locks.h"
+#include "storage/partition_scan.h"
+#include "storage/store.h"
+#include "storage/table.h"
+#include "storage/table_writer.h"
+
+namespace freshet {
+
+// Writes that take effect together, and the locks that guard them. It reads one snapshot plus its
+// own writes. Destroying it rolls it back. One thread may change it, or many may read it.
+class Transaction {
+ public:
+  explicit Transaction(Store& store);
+
+  Store& store() const { return store_; }
+  const SnapshotPtr& snapshot() const { return snapshot_; }
+  // Moves to a later snapshot, as each statement does under READ COMMITTED.
+  void ReadAt(SnapshotPtr snapshot) { snapshot_ = std::move(snapshot); }
+  // Returns false if it held the lock already. It does not move the snapshot.
+  bool Lock(const LockRequest& request, const LockWait& wait) {
+    return locks_.Acquire(request, wait);
+  }
+
+  // Later writes of this transaction do not change what the scans read.
+  std::vector<PartitionScan> Scan(ObjectId table, RowSet rows) const;
+
+  // Takes the rows of one statement's writers. Requires: a shared schema lock on each table.
+  void Adopt(std::span<TableWriter> writers);
+  // Requires: the table's write lock, held since before the addresses were read; none repeats.
+  void Delete(ObjectId table, std::span<const int64_t> addresses);
+  void DeleteAll(ObjectId table);
+  // Whether this transaction inserted the row with this id.
+  bool Inserted(Int128 row_id) const;
+  // Requires: the table's exclusive schema lock, and no write to it in this transaction.
+  void DropTable(ObjectId table);
+
+  // Records are small values that later layers keep under keys of their own.
+  std::optional<std::string> GetRecord(std::string_view key) const;
+  std::map<std::string, std::string> GetRecords(std::string_view prefix) const;
+  void PutRecord(const std::string& key, std::optional<std::string> value);
+  void DeleteRecords(std::string_view prefix);
+
+  // Without a version, it removes the pin. Requires: a snapshot or a pin holds that version now.
+  void Pin(PinName pin, std::optional<Version> version);
+  void Attach(std::shared_ptr<const void> attachment) {
+    commit_.attachment = std::move(attachment);
+  }
+
+  // A point to return to. Locks are kept.
+  size_t Mark() const { return undo_.size(); }
+  void RollBackTo(size_t mark);
+
+  // Makes the writes durable and visible, and releases the locks. Returns the commit's version, or
+  // the snapshot's if there was nothing to write. Afterwards the transaction is empty.
+  Version Commit();
+
+ private:
+  struct TableWrites {
+    std::vector<Partition> partitions;
+    std::optional<GrowingPartition> growing;
+    std::map<PartitionId, Positions> deleted;  // Of committed partitions and of those above.
+  };
+
+  void AddPartition(TableWrites& writes, Partition partition);
+  void AddFewRows(TableWrites& writes, const StoredRows& rows);
+  void SealGrowing(TableWrites& writes);
+  static void DiscardRows(TableWrites& writes, PartitionId partition, size_t begin, size_t end);
+  static TableChange ToChange(TableWrites writes);
+  // Sets an entry of one of the commit's maps in a way that can be undone.
+  template <typename Map>
+  void Set(Map& map, const typename Map::key_type& key, typename Map::mapped_type value);
+
+  Store& store_;
+  SnapshotPtr snapshot_;
+  LockManager::Owner locks_;
+  std::map<ObjectId, TableWrites> writes_;
+  std::map<int64_t, int64_t> new_id_ranges_;  // From each range's end to its first.
+  freshet::Commit commit_;
+  std::vector<std::function<void()>> undo_;
+};
+
+}  // namespace freshet
