@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <string>
 
 #include "types/clock.h"
@@ -11,6 +13,7 @@ class TimeZone;
 // What a kernel may know of the statement that runs it. Safe to call from any thread.
 class EvalContext {
  public:
+  EvalContext();
   virtual ~EvalContext() = default;
 
   // Fixed for the statement.
@@ -18,6 +21,13 @@ class EvalContext {
   virtual const TimeZone& time_zone() const = 0;
   // Throws 57014 if the statement should stop.
   virtual void CheckCanceled() const = 0;
+
+  // Adds to the statement's counter of that key, which starts at 0. Returns what it was before.
+  int64_t Advance(const void* key, int64_t amount);
+
+ private:
+  struct Counters;
+  std::shared_ptr<Counters> counters_;
 };
 
 }  // namespace freshet

@@ -1,6 +1,8 @@
 // Evaluates expressions whose column ids are positions in the batch.
 #pragma once
 
+#include <optional>
+
 #include "functions/eval_context.h"
 #include "functions/expr.h"
 #include "types/vector.h"
@@ -19,5 +21,8 @@ Value EvaluateConstant(const Expr& expr, EvalContext& context);
 // Replaces the parts that read no column and are not volatile by their values, and simplifies AND,
 // OR and CASE around them. A part that fails stays, to fail if a row ever reaches it.
 ExprPtr FoldConstants(const ExprPtr& expr, EvalContext& context);
+
+// The value of an expression that gives the same in every session and does not fail.
+std::optional<Value> FoldLiteral(const Expr& expr);
 
 }  // namespace freshet

@@ -45,6 +45,8 @@ struct Function {
   Volatility volatility = Volatility::kImmutable;
   bool is_strict = true;  // A NULL argument always gives NULL.
   Kernel kernel;
+  // So many last arguments are constants that the kernel has built in, and is not given.
+  size_t built_in_arguments = 0;
 };
 
 struct Expr;
@@ -90,6 +92,9 @@ void ForEachColumn(const Expr& expr, const std::function<void(ColumnId)>& visit)
 
 // Replaces each outermost part for which `replace` returns an expression, and not null.
 ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replace);
+
+// The same operation on other arguments, which have the types of the old ones.
+ExprPtr WithArguments(const ExprPtr& expr, std::vector<ExprPtr> arguments);
 
 // SQL-like text for EXPLAIN and for fingerprints: it differs whenever SameExpr is false.
 std::string ExprToString(const Expr& expr, const std::function<std::string(ColumnId)>& name_of);

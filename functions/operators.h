@@ -21,6 +21,8 @@ enum class CastKind : uint8_t {
 ExprPtr MakeCast(ExprPtr operand, Type target, CastKind kind = CastKind::kImplicit,
                  Dialect dialect = Dialect::kSnowflake);
 
+bool CanCast(Type source, Type target, CastKind kind = CastKind::kImplicit);
+
 // The type to which values of both types convert in CASE, COALESCE, UNION and VALUES, if any.
 std::optional<Type> CommonType(Type a, Type b);
 
@@ -42,5 +44,15 @@ ExprPtr MakeIsNull(ExprPtr operand);  // A call of "is_null".
 // Arguments: condition, result, condition, result, ..., else.
 ExprPtr MakeCase(std::vector<ExprPtr> arguments);
 ExprPtr MakeCoalesce(std::vector<ExprPtr> arguments);
+
+// The operands, cast to their common type. `construct` names their place in an error.
+std::vector<ExprPtr> CastToCommonType(std::vector<ExprPtr> operands, std::string_view construct);
+// The operand as a NUMBER or a FLOAT, as arithmetic takes it.
+ExprPtr CastToNumeric(ExprPtr operand);
+
+// A call that evaluates each argument once, however often the expression that `define` makes of
+// them uses it. `name` must tell this definition from every other.
+ExprPtr MakeComposite(std::string_view name, std::vector<ExprPtr> arguments,
+                      const std::function<ExprPtr(const std::vector<ExprPtr>&)>& define);
 
 }  // namespace freshet

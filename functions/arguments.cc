@@ -1,0 +1,133 @@
+#include "functions/arguments.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "functions/evaluator.h"
+#include "functions/operators.h"
+#include "functions/vectorize.h"
+#include "types/nearest_name.h"
+#include "types/strings.h"
+#include "types/value_text.h"
+
+namespace freshet {
+namespace {
+
+size_t PositionOfNamed(const CallSite& call, const std::string& name,
+                       const std::vector<std::string_view>& parameters) {
+  for (size_t position = 0; position < parameters.size(); ++position) {
+    if (EqualsIgnoreCase(parameters[position], name)) return position;
+  }
+  SqlError error(SqlState::kUndefinedFunction,
+                 Concat("function ", Quoted(call.name), " has no parameter ", Quoted(name)));
+  if (const auto nearest = NearestName(name, {parameters.begin(), parameters.end()})) {
+    error.Hint(Concat("Did you mean ", Quoted(*nearest), "?"));
+  }
+  throw error;
+}
+
+}  // namespace
+
+SqlError WrongArguments(const CallSite& call) {
+  std::string types;
+  for (const ExprPtr& argument : call.arguments) {
+    types += Concat(types.empty() ? "" : ", ", argument->type.ToString());
+  }
+  return {SqlState::kUndefinedFunction,
+          Concat("function ", Quoted(call.name), " does not take the arguments (", types, ")")};
+}
+
+SqlError InvalidArgument(std::string message) {
+  return {SqlState::kInvalidParameter, std::move(message)};
+}
+
+void RequireArguments(const CallSite& call, size_t least, size_t most) {
+  if (call.arguments.size() < least || call.arguments.size() > most) throw WrongArguments(call);
+  for (const std::string& name : call.argument_names) {
+    if (!name.empty()) PositionOfNamed(call, name, {});
+  }
+}
+
+std::vector<ExprPtr> MatchArguments(const CallSite& call,
+                                    const std::vector<std::string_view>& parameters) {
+  if (call.arguments.size() > parameters.size()) throw WrongArguments(call);
+  std::vector<ExprPtr> matched(parameters.size());
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    const bool is_named = i < call.argument_names.size() && !call.argument_names[i].empty();
+    const size_t position =
+        is_named ? PositionOfNamed(call, call.argument_names[i], parameters) : i;
+    if (matched[position]) {
+      throw SqlError(SqlState::kSyntaxError,
+                     Concat("parameter ", Quoted(parameters[position]), " of function ",
+                            Quoted(call.name), " is given twice"));
+    }
+    matched[position] = call.arguments[i];
+  }
+  return matched;
+}
+
+std::optional<Value> FoldArgument(const CallSite& call, const ExprPtr& argument, Type type) {
+  bool reads_column = false;
+  ForEachColumn(*argument, [&](ColumnId) { reads_column = true; });
+  if (reads_column || VolatilityOf(*argument) == Volatility::kVolatile) return std::nullopt;
+  return EvaluateConstant(*MakeCast(argument, type), call.context);
+}
+
+Value ConstantArgument(const CallSite& call, const ExprPtr& argument, Type type, Text role) {
+  std::optional<Value> value = FoldArgument(call, argument, type);
+  if (!value || value->is_null()) {
+    throw InvalidArgument(Concat("the ", role, " of function ", Quoted(call.name),
+                                 " must be a constant that is not NULL"));
+  }
+  return *std::move(value);
+}
+
+DatePart DatePartArgument(const CallSite& call, size_t position) {
+  const Value name = ConstantArgument(call, call.arguments[position], TypeId::kText, "date part");
+  const std::optional<DatePart> part = ParseDatePart(name.Get<Text>());
+  if (!part) throw InvalidArgument(Concat(QuotedValue(name.Get<Text>()), " is not a date part"));
+  return *part;
+}
+
+bool TakesAsItIs(const Parameter& parameter, Type type) {
+  switch (parameter.takes) {
+    case Takes::kItsTypeId:
+      return type.id == parameter.type.id;
+    case Takes::kAnyInteger:
+      return type.id == TypeId::kNumber && type.scale == 0;
+    case Takes::kAnyMoment:
+      return IsMoment(type.id);
+    case Takes::kAnyVariant:
+      return type.IsSemiStructured();
+    case Takes::kAllTheRest:
+      return true;
+  }
+  FRESHET_UNREACHABLE();
+}
+
+ExprPtr CastToParameter(ExprPtr argument, const Parameter& parameter) {
+  if (TakesAsItIs(parameter, argument->type)) return argument;
+  return MakeCast(std::move(argument), parameter.type);
+}
+
+ExprPtr AsText(ExprPtr argument) {
+  return CastToParameter(std::move(argument), Slot<Text>::kParameter);
+}
+
+ExprPtr AsInteger(ExprPtr argument) {
+  return CastToParameter(std::move(argument), Slot<int64_t>::kParameter);
+}
+
+ExprPtr AsMoment(ExprPtr argument) {
+  return CastToParameter(std::move(argument), Slot<Moment>::kParameter);
+}
+
+ExprPtr AsVariant(ExprPtr argument) {
+  return CastToParameter(std::move(argument), Slot<Variant>::kParameter);
+}
+
+std::string DialectDetail(Dialect dialect) {
+  return dialect == Dialect::kPostgres ? "postgres" : "";
+}
+
+}  // namespace freshet

@@ -1,0 +1,298 @@
+// A cast first converts what it can and leaves NULL elsewhere. That is all of TRY_CAST; CAST then
+// looks for a new NULL and reports its value.
+#include "functions/cast.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "functions/operators.h"
+#include "functions/vectorize.h"
+#include "types/datetime_text.h"
+#include "types/json.h"
+#include "types/strings.h"
+#include "types/utf8.h"
+#include "types/value_text.h"
+#include "types/variant_builder.h"
+
+namespace freshet {
+namespace {
+
+// Whether every value of the source is, bit for bit, the same value of the target.
+bool IsWidening(Type source, Type target) {
+  if (source.IsSemiStructured() && target.id == TypeId::kVariant) return true;
+  const bool length_fits =
+      target.length == 0 || (source.length != 0 && source.length <= target.length);
+  return source.id == target.id && source.scale == target.scale &&
+         source.precision <= target.precision && length_fits;
+}
+
+// Runs the same conversion on other values, or to another type.
+Vector ConvertVia(const Vector& values, Type target, const KernelCall& call) {
+  return ConvertValues({{&values, 1}, call.rows, target, call.context});
+}
+
+// The common case among numbers: no rounding, and all stays within 64 bits. Nothing if it is not.
+std::optional<Vector> TryScaleUp(const Vector& values, Type target) {
+  const int digits = target.scale - values.type().scale;
+  if (values.physical() != Physical::kInt64 || digits < 0 || digits > 18) return std::nullopt;
+  const auto factor = static_cast<uint64_t>(kPowersOfTen[digits]);
+  const auto largest = static_cast<int64_t>(
+      std::min<Int128>(kPowersOfTen[target.precision] - 1, std::numeric_limits<int64_t>::max()) /
+      factor);
+  const Vector flat = values.Flatten();
+  Vector result = Vector::Allocate(target, flat.size());
+  const auto* from = flat.data<int64_t>();
+  auto* to = result.mutable_data<int64_t>();
+  bool overflows = false;
+  for (size_t row = 0, rows = flat.size(); row < rows; ++row) {
+    overflows |= from[row] > largest || from[row] < -largest;
+    to[row] = static_cast<int64_t>(from[row] * factor);
+  }
+  if (overflows) return std::nullopt;
+  PropagateNulls(flat, result);
+  return result;
+}
+
+std::optional<Int128> VariantToNumber(Variant value, int scale) {
+  if (value.kind() == VariantKind::kNumber) return Rescale(value.number(), scale);
+  if (value.kind() == VariantKind::kString) return ParseDecimal(value.string(), scale);
+  if (value.kind() == VariantKind::kDouble) return FloatToDecimal(value.floating(), scale);
+  return std::nullopt;
+}
+
+Vector ToNumbers(const KernelCall& call) {
+  const Type target = call.result_type;
+  const auto fit = [target](std::optional<Int128> value) {
+    return value && FitsPrecision(*value, target.precision) ? value : std::nullopt;
+  };
+  const TypeId source = call.arguments[0].type().id;
+  if (source == TypeId::kNumber) {
+    if (std::optional<Vector> result = TryScaleUp(call.arguments[0], target)) return *result;
+    return MapRows(call, [&](Decimal value) { return fit(Rescale(value, target.scale)); });
+  }
+  if (source == TypeId::kFloat) {
+    return MapRows(call, [&](double value) { return fit(FloatToDecimal(value, target.scale)); });
+  }
+  if (source == TypeId::kBoolean) {
+    return MapRows(call, [&](bool value) { return fit(Rescale({value ? 1 : 0}, target.scale)); });
+  }
+  return MapRows(call, [&](Variant value) { return fit(VariantToNumber(value, target.scale)); });
+}
+
+Vector ToFloats(const KernelCall& call) {
+  const TypeId source = call.arguments[0].type().id;
+  if (source == TypeId::kNumber) {
+    return MapRows(call, [](Decimal value) { return DecimalToFloat(value); });
+  }
+  if (source == TypeId::kBoolean)
+    return MapRows(call, [](bool value) { return value ? 1.0 : 0.0; });
+  return MapRows(call, [](Variant value) -> std::optional<double> {
+    if (value.kind() == VariantKind::kDouble) return value.floating();
+    if (value.kind() == VariantKind::kNumber) return DecimalToFloat(value.number());
+    return value.kind() == VariantKind::kString ? ParseFloat(value.string()) : std::nullopt;
+  });
+}
+
+Vector ToBooleans(const KernelCall& call) {
+  const TypeId source = call.arguments[0].type().id;
+  if (source == TypeId::kNumber) return MapRows(call, [](Int128 value) { return value != 0; });
+  if (source == TypeId::kFloat) return MapRows(call, [](double value) { return value != 0; });
+  return MapRows(call, [](Variant value) -> std::optional<bool> {
+    if (value.kind() == VariantKind::kBoolean) return value.boolean();
+    if (value.kind() == VariantKind::kNumber) return value.number().unscaled != 0;
+    if (value.kind() == VariantKind::kDouble) return value.floating() != 0;
+    return value.kind() == VariantKind::kString ? ParseBoolean(value.string()) : std::nullopt;
+  });
+}
+
+Vector ToUnlimitedTexts(const KernelCall& call) {
+  std::string text;
+  if (call.arguments[0].type().IsSemiStructured()) {
+    return MapRows(call, [&](KernelScope& scope, Variant value) -> std::optional<Text> {
+      if (value.kind() == VariantKind::kString) return value.string();
+      if (value.is_null()) return std::nullopt;
+      text.clear();
+      AppendVariantText(value, scope.zone(), text);
+      return scope.Keep(text);
+    });
+  }
+  return MapRows(call, [&](KernelScope& scope, Rest value) -> std::optional<Text> {
+    if (value.values[0].IsNull(value.row)) return std::nullopt;
+    text.clear();
+    AppendCastText(value.values[0], value.row, scope.zone(), text);
+    return scope.Keep(text);
+  });
+}
+
+Vector ToTexts(const KernelCall& call) {
+  if (call.result_type.length == 0) return ToUnlimitedTexts(call);
+  return ConvertVia(ToUnlimitedTexts(call).WithType(TypeId::kText), call.result_type, call);
+}
+
+Vector ToBinaries(const KernelCall& call) {
+  const auto fit = [limit = call.result_type.length](Text bytes) {
+    return limit == 0 || bytes.size() <= limit ? std::optional(bytes) : std::nullopt;
+  };
+  if (call.arguments[0].type().id == TypeId::kBinary) return MapRows(call, fit);
+  return MapRows(call, [&](KernelScope& scope, Variant value) -> std::optional<Text> {
+    if (value.kind() == VariantKind::kBinary) return fit(value.string());
+    if (value.kind() != VariantKind::kString) return std::nullopt;
+    const std::optional<std::string> bytes = ParseHex(value.string());
+    return bytes ? fit(scope.Keep(*bytes)) : std::nullopt;
+  });
+}
+
+std::optional<Moment> SinceEpoch(std::optional<Int128> micros) {
+  return micros ? Moment::SinceEpoch(*micros) : std::nullopt;
+}
+
+std::optional<Moment> VariantToMoment(Variant value, TypeId target, const TimeZone& zone) {
+  if (value.kind() == VariantKind::kString) return ParseMoment(value.string(), target);
+  if (const std::optional<TypeId> source = value.moment_type()) {
+    if (!CanCast(*source, target)) return std::nullopt;
+    return Moment::Load(*source, value.stored_moment(), zone);
+  }
+  if (value.kind() == VariantKind::kNumber && value.number().scale == 0) {
+    return Moment::SinceEpochInAnyUnit(value.number().unscaled);
+  }
+  return SinceEpoch(VariantToNumber(value, 6));
+}
+
+Vector ToMoments(const KernelCall& call) {
+  const TypeId source = call.arguments[0].type().id;
+  if (IsMoment(source)) return MapRows(call, [](Moment value) { return value; });
+  if (source == TypeId::kNumber) {
+    return MapRows(call, [](Decimal seconds) { return SinceEpoch(Rescale(seconds, 6)); });
+  }
+  if (source == TypeId::kFloat) {
+    return MapRows(call, [](double seconds) { return SinceEpoch(FloatToDecimal(seconds, 6)); });
+  }
+  return MapRows(call, [&](KernelScope& scope, Variant value) {
+    return VariantToMoment(value, call.result_type.id, scope.zone());
+  });
+}
+
+Vector ToVariants(const KernelCall& call) {
+  return MapRows(call, [](KernelScope& scope, Rest value) {
+    scope.StartVariant().AddValue(value.values[0], value.row);
+    return scope.KeepVariant();
+  });
+}
+
+Vector ToArrays(const KernelCall& call) {
+  if (!call.arguments[0].type().IsSemiStructured()) {
+    return ConvertVia(ToVariants(call).WithType(TypeId::kVariant), TypeId::kArray, call);
+  }
+  return MapRows(call, [](KernelScope& scope, Variant value) {
+    if (value.is_array()) return value;
+    if (value.is_null()) return Variant();
+    VariantBuilder& builder = scope.StartVariant();
+    builder.BeginArray();
+    builder.Add(value);
+    builder.EndArray();
+    return scope.KeepVariant();
+  });
+}
+
+Vector CastOrThrow(const KernelCall& call) {
+  const Vector& source = call.arguments[0];
+  if (IsWidening(source.type(), call.result_type)) return source.WithType(call.result_type);
+  Vector result = ConvertValues(call);
+  if (result.nulls() == nullptr) return result;
+  const bool is_variant = source.type().IsSemiStructured();
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (!result.IsNull(row) || source.IsNull(row)) continue;
+    if (is_variant && Variant(source.Get<Text>(row)).is_null()) continue;
+    throw CastError(source, row, call.result_type, call.context.time_zone());
+  }
+  return result;
+}
+
+// PostgreSQL's explicit cast to VARCHAR(n) cuts what is too long.
+ExprPtr MakeTruncatingCast(ExprPtr operand, Type target) {
+  return MakeRowCall({.name = "cast", .detail = "postgres"}, target,
+                     {MakeCast(std::move(operand), TypeId::kText)},
+                     [target](Text text) { return FirstCharacters(text, target.length); });
+}
+
+}  // namespace
+
+Vector ConvertValues(const KernelCall& call) {
+  const Vector& source = call.arguments[0];
+  const Type target = call.result_type;
+  if (source.type().id == TypeId::kNull) return Vector::Constant(Value::Null(target), call.rows);
+  if (IsWidening(source.type(), target)) return source.WithType(target);
+  if (source.type().id == TypeId::kText && !target.IsSemiStructured()) {
+    return ParseValues(source, target, call.context.time_zone());
+  }
+  switch (target.id) {
+    case TypeId::kBoolean:
+      return ToBooleans(call);
+    case TypeId::kNumber:
+      return ToNumbers(call);
+    case TypeId::kFloat:
+      return ToFloats(call);
+    case TypeId::kText:
+      return ToTexts(call);
+    case TypeId::kBinary:
+      return ToBinaries(call);
+    case TypeId::kDate:
+    case TypeId::kTime:
+    case TypeId::kTimestampNtz:
+    case TypeId::kTimestampLtz:
+    case TypeId::kTimestampTz:
+      return ToMoments(call);
+    case TypeId::kInterval:
+      return ConvertVia(ConvertVia(source, TypeId::kText, call), target, call);
+    case TypeId::kVariant:
+      return ToVariants(call);
+    case TypeId::kObject:
+      return MapRows(call, [](Variant value) { return value.is_object() ? value : Variant(); });
+    case TypeId::kArray:
+      return ToArrays(call);
+    case TypeId::kNull:
+    case TypeId::kRowId:
+      break;
+  }
+  FRESHET_UNREACHABLE();
+}
+
+SqlError CastError(const Vector& values, size_t row, Type target, const TimeZone& zone) {
+  std::string text;
+  AppendCastText(values, row, zone, text);
+  if (target.IsSemiStructured()) {
+    return {SqlState::kInvalidText, Concat("value ", QuotedValue(text), " is not an OBJECT")};
+  }
+  if (values.type().IsNumeric() && target.id != TypeId::kText) {
+    return {target.IsNumeric() ? SqlState::kNumericOutOfRange : SqlState::kDatetimeOverflow,
+            Concat("value ", text, " is out of range for ", target.ToString())};
+  }
+  return ParseError(text, target);
+}
+
+ExprPtr MakeCast(ExprPtr operand, Type target, CastKind kind, Dialect dialect) {
+  const Type source = operand->type;
+  if (source == target) return operand;
+  if (!CanCast(source, target, kind)) {
+    SqlError error(
+        kind == CastKind::kImplicit ? SqlState::kDatatypeMismatch : SqlState::kCannotCast,
+        Concat("cannot convert ", source.ToString(), " to ", target.ToString()));
+    if (source.id == TypeId::kText && target.IsSemiStructured()) {
+      error.Hint("Use PARSE_JSON to read text as JSON.");
+    } else if (CanCast(source, target, CastKind::kExplicit)) {
+      error.Hint("This conversion needs an explicit cast.");
+    }
+    throw error;
+  }
+  if (kind == CastKind::kTry) {
+    return MakeCall({.name = "try_cast", .kernel = ConvertValues}, target, {std::move(operand)});
+  }
+  if (kind == CastKind::kExplicit && dialect == Dialect::kPostgres && target.id == TypeId::kText &&
+      target.length != 0) {
+    return MakeTruncatingCast(std::move(operand), target);
+  }
+  return MakeCall({.name = "cast", .kernel = CastOrThrow}, target, {std::move(operand)});
+}
+
+}  // namespace freshet

@@ -1,0 +1,22 @@
+#include "functions/eval_context.h"
+
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace freshet {
+
+struct EvalContext::Counters {
+  std::mutex mutex;
+  std::map<const void*, int64_t> values;
+};
+
+EvalContext::EvalContext() : counters_(std::make_shared<Counters>()) {}
+
+int64_t EvalContext::Advance(const void* key, int64_t amount) {
+  const std::lock_guard lock(counters_->mutex);
+  int64_t& value = counters_->values[key];
+  return std::exchange(value, value + amount);
+}
+
+}  // namespace freshet

@@ -1,0 +1,69 @@
+#include "functions/kernel_scope.h"
+
+#include "functions/vectorize.h"
+#include "types/error.h"
+#include "types/strings.h"
+#include "types/value_size.h"
+#include "types/variant_builder.h"
+
+namespace freshet {
+namespace {
+constexpr size_t kMaxBatchBytes = 8 * kMaxValueBytes;
+}
+
+void PropagateNulls(const Vector& argument, Vector& result) {
+  if (argument.nulls() == nullptr) return;
+  bool* nulls = result.mutable_nulls();
+  for (size_t row = 0; row < result.size(); ++row) nulls[row] |= argument.IsNull(row);
+}
+
+KernelScope::KernelScope(const KernelCall& call, Physical physical, uint32_t strict)
+    : call_(call), result_(Vector::Allocate(call.result_type, physical, call.rows)) {
+  for (const Vector& argument : call.arguments) {
+    if ((strict & 1) != 0) PropagateNulls(argument, result_);
+    strict >>= 1;
+    if (physical == Physical::kText && argument.physical() == physical) {
+      result_.ShareStrings(argument);
+    }
+  }
+}
+
+KernelScope::~KernelScope() = default;
+
+Vector KernelScope::Finish() const { return result_.Narrow(); }
+
+Text KernelScope::Keep(Text text) {
+  CheckValueSize(text.size());
+  kept_bytes_ += text.size();
+  if (kept_bytes_ > kMaxBatchBytes) {
+    throw SqlError(SqlState::kLimitExceeded,
+                   Concat("a function's results for one batch of rows cannot be larger than ",
+                          kMaxBatchBytes >> 20, " MB"));
+  }
+  return result_.CopyString(text);
+}
+
+VariantBuilder& KernelScope::StartVariant() {
+  if (!builder_) builder_ = std::make_unique<VariantBuilder>();
+  builder_->Clear();
+  return *builder_;
+}
+
+Variant KernelScope::KeepVariant() { return Variant(Keep(builder_->Finish().bytes())); }
+
+void FailIntegerArgument(Int128 value) {
+  throw SqlError(SqlState::kNumericOutOfRange,
+                 Concat("argument ", DecimalToText({value}), " is out of range"));
+}
+
+void Slot<Moment>::Write(KernelScope& scope, size_t row, Moment value) {
+  Vector& result = scope.result();
+  const Int128 stored = value.Store(result.type().id, scope.zone());
+  if (result.physical() == Physical::kInt128) {
+    result.mutable_data<Int128>()[row] = stored;
+  } else {
+    result.mutable_data<int64_t>()[row] = static_cast<int64_t>(stored);
+  }
+}
+
+}  // namespace freshet
