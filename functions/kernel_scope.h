@@ -36,14 +36,16 @@ class KernelScope {
   VariantBuilder& StartVariant();
   Variant KeepVariant();
 
-  // The result of `make()`, made anew only when `key` differs from the last call's. For patterns
-  // and formats, which are mostly constant. A kernel uses it for one type only.
+  // The result of `make()`, made anew only when the source or its options differ from the last
+  // call's. For patterns and formats, which are mostly constant. A kernel uses it for one type
+  // only.
   template <typename Make>
-  const auto& Cached(Text key, const Make& make) {
+  const auto& Cached(Text source, Text options, const Make& make) {
     using Made = decltype(make());
-    if (!cached_ || key != cached_key_) {
-      cached_ = std::shared_ptr<const Made>(new Made(make()));  // It may be immovable.
-      cached_key_ = key;
+    if (!cached_ || source != cached_source_ || options != cached_options_) {
+      cached_ = std::make_shared<const Made>(make());
+      cached_source_ = source;
+      cached_options_ = options;
     }
     return *static_cast<const Made*>(cached_.get());
   }
@@ -53,7 +55,8 @@ class KernelScope {
   Vector result_;
   size_t kept_bytes_ = 0;
   std::unique_ptr<VariantBuilder> builder_;
-  std::string cached_key_;
+  std::string cached_source_;
+  std::string cached_options_;
   std::shared_ptr<const void> cached_;
 };
 

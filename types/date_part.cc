@@ -11,7 +11,7 @@ namespace {
 
 using enum DatePart;
 
-// Each name has a blank on both sides.
+// In the order of the parts. Each name has a blank on both sides.
 constexpr std::pair<DatePart, Text> kNames[] = {
     {kYears, " year years y yy yyy yyyy yr yrs "},
     {kQuarters, " quarter quarters q qtr qtrs "},
@@ -45,6 +45,11 @@ std::optional<DatePart> ParseDatePart(Text name) {
     if (names.find(word) != Text::npos) return part;
   }
   return std::nullopt;
+}
+
+Text NameOf(DatePart part) {
+  const Text names = kNames[static_cast<size_t>(part)].second.substr(1);
+  return names.substr(0, names.find(' '));
 }
 
 int MonthsIn(DatePart unit) {

@@ -36,6 +36,7 @@ enum class DatePart : uint8_t {
 
 // Takes any of a part's names and abbreviations, in any case.
 std::optional<DatePart> ParseDatePart(Text name);
+Text NameOf(DatePart part);
 
 constexpr bool IsUnit(DatePart part) { return part <= DatePart::kNanoseconds; }
 // Whether it is a day or longer, so that its length in time depends on where it starts.

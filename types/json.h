@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "types/error.h"
 #include "types/text_scanner.h"
 #include "types/variant.h"
 #include "types/variant_builder.h"
@@ -68,6 +69,9 @@ class JsonParser {
   std::string unescaped_;
   JsonResult result_;
 };
+
+// 22P02, for a result of that text which has an error.
+SqlError JsonError(Text text, const JsonResult& result);
 
 // Compact, with keys in byte order and holes as null. An LTZ is written in `zone`.
 void AppendJson(Variant value, const TimeZone& zone, std::string& out);

@@ -32,6 +32,11 @@ bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
 
 }  // namespace
 
+SqlError JsonError(Text text, const JsonResult& result) {
+  return {SqlState::kInvalidText, Concat("invalid JSON ", QuotedValue(text), ": ", result.error,
+                                         " at byte ", result.size + 1)};
+}
+
 JsonResult JsonParser::Parse(Text text) {
   JsonResult result = ParsePrefix(text, false);
   if (result.status == Status::kOk && !TrimBlanks(text.substr(result.size)).empty()) {

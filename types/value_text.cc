@@ -177,8 +177,7 @@ SqlError ParseError(Text text, Type type) {
   }
   if (type.IsSemiStructured()) {
     if (const JsonResult json = JsonParser().Parse(text); !json.error.empty()) {
-      return {SqlState::kInvalidText,
-              Concat("invalid JSON ", value, ": ", json.error, " at byte ", json.size + 1)};
+      return JsonError(text, json);
     }
   }
   const bool is_temporal = IsMoment(type.id) || type.id == TypeId::kInterval;

@@ -1,0 +1,176 @@
+// The aggregates that need all of a group's values: percentiles, the mode and distinct counts.
+// Those that Snowflake approximates are exact here.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "functions/aggregates/state_accumulator.h"
+#include "functions/arguments.h"
+#include "functions/arithmetic.h"
+#include "functions/families.h"
+#include "functions/kernel_scope.h"
+#include "functions/operators.h"
+#include "types/keys.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+// A fraction is held in billionths, so that positions are exact.
+constexpr int kFractionScale = 9;
+constexpr Int128 kWhole = kPowersOfTen[kFractionScale];
+
+struct AllValues {
+  std::optional<VectorBuilder> values;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    if (!values) values.emplace(arguments[0].type());
+    values->AppendValue(arguments[0].GetValue(row));
+  }
+  void Merge(const AllValues& later) {
+    if (!later.values) return;
+    if (!values) values.emplace(later.values->View().type());
+    values->Append(later.values->View());
+  }
+};
+
+struct DistinctHashes {
+  absl::flat_hash_set<uint64_t> hashes;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    hashes.insert(LowHalf(arguments[0].GetWide(row)));
+  }
+  void Merge(const DistinctHashes& later) {
+    hashes.insert(later.hashes.begin(), later.hashes.end());
+  }
+};
+
+// An aggregate that is NULL for no values, and otherwise picks from them in order.
+BoundAggregate MakeOverSorted(const CallSite& call, Type type, std::vector<ExprPtr> arguments,
+                              bool descending, std::function<Value(const Vector&)> pick) {
+  return MakeStateAggregate<AllValues>(
+      {.name = call.name, .result_type = type}, std::move(arguments),
+      [descending, pick = std::move(pick)](const AllValues& all) {
+        if (!all.values) return Value();
+        const SortOrder order{.descending = descending};
+        const RowComparator comparator({&all.values->View(), 1}, {&order, 1});
+        Selection rows(all.values->size());
+        std::iota(rows.begin(), rows.end(), 0);
+        std::sort(rows.begin(), rows.end(),
+                  [&](uint32_t a, uint32_t b) { return comparator.Less(a, b); });
+        return pick(all.values->View().Gather(rows));
+      });
+}
+
+Value Interpolate(const Vector& sorted, Int128 fraction, Type type) {
+  const Int128 position = fraction * (sorted.size() - 1);
+  const auto below = static_cast<size_t>(position / kWhole);
+  const Int128 part = position % kWhole;
+  const size_t above = below + (part == 0 ? 0 : 1);
+  if (type.id == TypeId::kFloat) {
+    if (part == 0) return sorted.GetValue(below);
+    return Value::Float(std::lerp(sorted.Get<double>(below), sorted.Get<double>(above),
+                                  DecimalToFloat({part, kFractionScale})));
+  }
+  const std::optional<Int128> low =
+      Rescale({sorted.GetWide(below), sorted.type().scale}, type.scale);
+  const std::optional<Int128> high =
+      Rescale({sorted.GetWide(above), sorted.type().scale}, type.scale);
+  if (!low || !high || !FitsPrecision(*high / 2 - *low / 2, kMaxPrecision - 1)) {
+    throw NumberOutOfRange("the percentile");
+  }
+  return Value::Of(type, *low + ScaledProduct(*high - *low, part, kFractionScale).value());
+}
+
+Value FirstToReach(const Vector& sorted, Int128 fraction) {
+  const Int128 count = (fraction * sorted.size() + kWhole - 1) / kWhole;
+  return sorted.GetValue(static_cast<size_t>(std::max<Int128>(count - 1, 0)));
+}
+
+Value MostFrequent(const Vector& sorted) {
+  size_t best = 0;
+  size_t longest_run = 0;
+  for (size_t start = 0, end = 0; start < sorted.size(); start = end) {
+    while (end < sorted.size() && CompareValues(sorted, start, sorted, end) == 0) ++end;
+    if (end - start > longest_run) {
+      best = start;
+      longest_run = end - start;
+    }
+  }
+  return sorted.GetValue(best);
+}
+
+BoundAggregate MakePercentile(const CallSite& call, ExprPtr value, const ExprPtr& share,
+                              bool descending) {
+  const Value constant =
+      ConstantArgument(call, share, Type::Number(kMaxPrecision, kFractionScale), "fraction");
+  const auto fraction = constant.Get<Int128>();
+  if (fraction < 0 || fraction > kWhole) {
+    throw InvalidArgument(Concat("the fraction ",
+                                 DecimalToText(WithoutTrailingZeros({fraction, kFractionScale})),
+                                 " is not from 0 to 1"));
+  }
+  const bool is_discrete = call.name == "percentile_disc";
+  if (!is_discrete) value = CastToNumeric(value);
+  Type type = value->type;
+  if (!is_discrete && type.id == TypeId::kNumber) {
+    type = CappedNumber(type.precision - type.scale, std::min(type.scale + 3, kMaxPrecision));
+  }
+  // The constants stay among the arguments, which tell two calls apart.
+  return MakeOverSorted(
+      call, type, {value, MakeConstant(constant), MakeConstant(Value::Boolean(descending))},
+      descending, [=](const Vector& sorted) {
+        return is_discrete ? FirstToReach(sorted, fraction) : Interpolate(sorted, fraction, type);
+      });
+}
+
+// Arguments: the fraction, the expression of WITHIN GROUP, and whether that descends.
+BoundAggregate BindPercentile(const CallSite& call) {
+  if (call.arguments.size() != 3) {
+    throw WrongArguments(call).Hint("Give one fraction, and WITHIN GROUP (ORDER BY expression).");
+  }
+  const bool descending =
+      ConstantArgument(call, call.arguments[2], TypeId::kBoolean, "order").Get<bool>();
+  return MakePercentile(call, call.arguments[1], call.arguments[0], descending);
+}
+
+Vector HashUnlessNull(const KernelCall& call) {
+  Vector hashes = StableHash(call.arguments, call.rows);
+  for (const Vector& argument : call.arguments) PropagateNulls(argument, hashes);
+  return hashes;
+}
+
+BoundAggregate BindDistinctCount(const CallSite& call) {
+  RequireArguments(call, 1, kAnyNumber);
+  return MakeStateAggregate<DistinctHashes>(
+      {.name = call.name, .result_type = Type::Integer(18)},
+      {MakeCall({.name = "row_hash", .kernel = HashUnlessNull}, TypeId::kRowId, call.arguments)},
+      [](const DistinctHashes& distinct) { return Value::Integer(std::ssize(distinct.hashes)); });
+}
+
+}  // namespace
+
+void RegisterDistributionAggregates(FunctionRegistry& registry) {
+  registry.AddAggregate("percentile_cont", BindPercentile);
+  registry.AddAggregate("percentile_disc", BindPercentile);
+  registry.AddAggregate("median", [](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakePercentile(call, call.arguments[0], MakeConstant(Value::Float(0.5)), false);
+  });
+  registry.AddAggregate("approx_percentile", [](const CallSite& call) {
+    RequireArguments(call, 2, 2);
+    return MakePercentile(call, MakeCast(call.arguments[0], TypeId::kFloat), call.arguments[1],
+                          false);
+  });
+  registry.AddAggregate("mode", [](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeOverSorted(call, call.arguments[0]->type, call.arguments, false, MostFrequent);
+  });
+  registry.AddAggregate("approx_count_distinct", BindDistinctCount);
+  registry.AddAliases("approx_count_distinct", {"hll"});
+}
+
+}  // namespace freshet

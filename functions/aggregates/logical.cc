@@ -1,0 +1,76 @@
+// AND, OR and XOR over a group's booleans or the bits of its integers.
+#include "functions/aggregates/state_accumulator.h"
+#include "functions/arguments.h"
+#include "functions/families.h"
+#include "functions/operators.h"
+
+namespace freshet {
+namespace {
+
+struct Votes {
+  int64_t ayes = 0;
+  int64_t all = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    Merge({arguments[0].Get<bool>(row) ? 1 : 0, 1});
+  }
+  void Merge(const Votes& later) {
+    ayes += later.ayes;
+    all += later.all;
+  }
+};
+
+struct Bits {
+  Int128 in_all = -1;
+  Int128 in_any = 0;
+  Int128 in_odd_number = 0;
+  bool has_value = false;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    const Int128 value = arguments[0].GetWide(row);
+    Merge({value, value, value, true});
+  }
+  void Merge(const Bits& later) {
+    in_all &= later.in_all;
+    in_any |= later.in_any;
+    in_odd_number ^= later.in_odd_number;
+    has_value |= later.has_value;
+  }
+};
+
+void AddVote(FunctionRegistry& registry, const char* name, bool (*passes)(Votes)) {
+  registry.AddAggregate(name, [passes](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeStateAggregate<Votes>(
+        {.name = call.name, .result_type = TypeId::kBoolean},
+        {MakeCast(call.arguments[0], TypeId::kBoolean)}, [passes](const Votes& votes) {
+          return votes.all == 0 ? Value() : Value::Boolean(passes(votes));
+        });
+  });
+}
+
+void AddBitwise(FunctionRegistry& registry, const char* name, Int128 Bits::*result) {
+  registry.AddAggregate(name, [result](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeStateAggregate<Bits>(
+        {.name = call.name, .result_type = Type::Integer()}, {AsInteger(call.arguments[0])},
+        [result](const Bits& bits) {
+          return bits.has_value ? Value::Of(Type::Integer(), bits.*result) : Value();
+        });
+  });
+}
+
+}  // namespace
+
+void RegisterLogicalAggregates(FunctionRegistry& registry) {
+  AddVote(registry, "booland_agg", [](Votes votes) { return votes.ayes == votes.all; });
+  registry.AddAliases("booland_agg", {"bool_and", "every"});
+  AddVote(registry, "boolor_agg", [](Votes votes) { return votes.ayes > 0; });
+  registry.AddAliases("boolor_agg", {"bool_or"});
+  AddVote(registry, "boolxor_agg", [](Votes votes) { return votes.ayes == 1; });
+  AddBitwise(registry, "bitand_agg", &Bits::in_all);
+  AddBitwise(registry, "bitor_agg", &Bits::in_any);
+  AddBitwise(registry, "bitxor_agg", &Bits::in_odd_number);
+}
+
+}  // namespace freshet

@@ -1,0 +1,109 @@
+// Variance, correlation and linear regression, all in FLOAT.
+#include <cmath>
+#include <optional>
+
+#include "functions/aggregates/state_accumulator.h"
+#include "functions/arguments.h"
+#include "functions/families.h"
+#include "functions/operators.h"
+
+namespace freshet {
+namespace {
+
+// Of pairs (y, x); a lone argument is both. Sums are taken about the running means, since plain
+// sums of squares would cancel each other for values that are large and close.
+struct Spread {
+  double count = 0;
+  double mean_x = 0;
+  double mean_y = 0;
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    if (arguments.back().IsNull(row)) return;
+    Merge({.count = 1,
+           .mean_x = arguments.back().Get<double>(row),
+           .mean_y = arguments.front().Get<double>(row)});
+  }
+  void Merge(const Spread& later) {
+    if (later.count == 0) return;
+    const double share = later.count / (count + later.count);
+    const double dx = later.mean_x - mean_x;
+    const double dy = later.mean_y - mean_y;
+    xx += later.xx + count * share * dx * dx;
+    yy += later.yy + count * share * dy * dy;
+    xy += later.xy + count * share * dx * dy;
+    mean_x += dx * share;
+    mean_y += dy * share;
+    count += later.count;
+  }
+};
+
+using Result = std::optional<double>;
+
+Result Ratio(double dividend, double divisor) {
+  return divisor == 0 ? Result() : dividend / divisor;
+}
+Result Root(Result value) { return value ? std::sqrt(*value) : value; }
+Result OfPopulation(const Spread& s) { return Ratio(s.xy, s.count); }
+Result OfSample(const Spread& s) { return Ratio(s.xy, s.count - 1); }
+
+struct Statistic {
+  const char* name;
+  size_t arguments;
+  Result (*compute)(const Spread& s);  // Of one pair at least.
+};
+
+constexpr Statistic kStatistics[] = {
+    {"var_pop", 1, OfPopulation},
+    {"var_samp", 1, OfSample},
+    {"stddev_pop", 1, [](const Spread& s) { return Root(OfPopulation(s)); }},
+    {"stddev_samp", 1, [](const Spread& s) { return Root(OfSample(s)); }},
+    {"covar_pop", 2, OfPopulation},
+    {"covar_samp", 2, OfSample},
+    {"corr", 2, [](const Spread& s) { return Ratio(s.xy, std::sqrt(s.xx * s.yy)); }},
+    {"regr_avgx", 2, [](const Spread& s) { return Result(s.mean_x); }},
+    {"regr_avgy", 2, [](const Spread& s) { return Result(s.mean_y); }},
+    {"regr_sxx", 2, [](const Spread& s) { return Result(s.xx); }},
+    {"regr_syy", 2, [](const Spread& s) { return Result(s.yy); }},
+    {"regr_sxy", 2, [](const Spread& s) { return Result(s.xy); }},
+    {"regr_slope", 2, [](const Spread& s) { return Ratio(s.xy, s.xx); }},
+    {"regr_intercept", 2,
+     [](const Spread& s) { return Ratio(s.mean_y * s.xx - s.mean_x * s.xy, s.xx); }},
+    {"regr_r2", 2,
+     [](const Spread& s) {
+       return s.yy == 0 ? Ratio(s.xx, s.xx) : Ratio(s.xy * s.xy, s.xx * s.yy);
+     }},
+};
+
+BoundAggregate BindStatistic(const CallSite& call, const Statistic& statistic) {
+  RequireArguments(call, statistic.arguments, statistic.arguments);
+  std::vector<ExprPtr> arguments = call.arguments;
+  for (ExprPtr& argument : arguments) argument = MakeCast(argument, TypeId::kFloat);
+  return MakeStateAggregate<Spread>(
+      {.name = call.name, .result_type = TypeId::kFloat, .depends_on_order = true},
+      std::move(arguments), [&statistic](const Spread& spread) {
+        const Result result = spread.count == 0 ? Result() : statistic.compute(spread);
+        return result ? Value::Float(*result) : Value();
+      });
+}
+
+}  // namespace
+
+void RegisterStatisticalAggregates(FunctionRegistry& registry) {
+  for (const Statistic& statistic : kStatistics) {
+    registry.AddAggregate(statistic.name, [&statistic](const CallSite& call) {
+      return BindStatistic(call, statistic);
+    });
+  }
+  registry.AddAliases("var_samp", {"variance", "variance_samp"});
+  registry.AddAliases("var_pop", {"variance_pop"});
+  registry.AddAliases("stddev_samp", {"stddev"});
+  registry.AddAggregate("regr_count", [](const CallSite& call) {
+    RequireArguments(call, 2, 2);
+    return MakeAggregate("count", call.arguments);
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,214 @@
+// COUNT, SUM and AVG.
+#include <algorithm>
+#include <utility>
+
+#include "functions/aggregates/extremes.h"
+#include "functions/aggregates/group_loop.h"
+#include "functions/aggregates/state_accumulator.h"
+#include "functions/arguments.h"
+#include "functions/arithmetic.h"
+#include "functions/families.h"
+#include "functions/operators.h"
+#include "functions/vectorize.h"
+
+namespace freshet {
+namespace {
+
+using Algebra = AggregateFunction::Algebra;
+
+constexpr Type kCountType = Type::Integer(18);
+
+// Counts the rows in which no argument is NULL.
+class CountAccumulator final : public Accumulator {
+ public:
+  void Resize(size_t groups) override { counts_.resize(groups); }
+
+  void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) override {
+    int64_t* counts = counts_.data();
+    if (std::ranges::none_of(arguments, &Vector::nulls)) {
+      for (const uint32_t group : groups) ++counts[group];
+      return;
+    }
+    for (size_t row = 0; row < groups.size(); ++row) {
+      const auto is_null = [row](const Vector& values) { return values.IsNull(row); };
+      counts[groups[row]] += std::ranges::none_of(arguments, is_null) ? 1 : 0;
+    }
+  }
+
+  void Merge(const Accumulator& other, std::span<const uint32_t> from,
+             std::span<const uint32_t> to) override {
+    const auto& others = static_cast<const CountAccumulator&>(other).counts_;
+    for (size_t i = 0; i < from.size(); ++i) counts_[to[i]] += others[from[i]];
+  }
+
+  Vector Results(size_t begin, size_t count) const override {
+    Vector results = Vector::Allocate(kCountType, count);
+    std::copy_n(counts_.data() + begin, count, results.mutable_data<int64_t>());
+    return results;
+  }
+
+ private:
+  std::vector<int64_t> counts_;
+};
+
+// The exact sum of a NUMBER.
+class SumAccumulator final : public Accumulator {
+ public:
+  explicit SumAccumulator(Type type) : type_(type) {}
+
+  void Resize(size_t groups) override { sums_.resize(groups, kNoValue); }
+
+  void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) override {
+    ForEachInteger(groups, arguments[0], [sums = sums_.data()](uint32_t group, Int128 value) {
+      Add(value, sums[group]);
+    });
+  }
+
+  void Merge(const Accumulator& other, std::span<const uint32_t> from,
+             std::span<const uint32_t> to) override {
+    const auto& others = static_cast<const SumAccumulator&>(other).sums_;
+    for (size_t i = 0; i < from.size(); ++i) {
+      if (others[from[i]] != kNoValue) Add(others[from[i]], sums_[to[i]]);
+    }
+  }
+
+  Vector Results(size_t begin, size_t count) const override {
+    Vector results = Vector::Allocate(type_, Physical::kInt128, count);
+    for (size_t i = 0; i < count; ++i) {
+      const Int128 sum = sums_[begin + i];
+      if (sum == kNoValue) {
+        results.SetNull(i);
+      } else {
+        if (!FitsPrecision(sum)) Fail();
+        results.mutable_data<Int128>()[i] = sum;
+      }
+    }
+    return results.Narrow();
+  }
+
+  static void Add(Int128 value, Int128& sum) {
+    if (HighHalf(sum) == HighHalf(kNoValue)) {
+      sum = value;
+    } else if (__builtin_add_overflow(sum, value, &sum) || HighHalf(sum) == HighHalf(kNoValue)) {
+      Fail();
+    }
+  }
+
+ private:
+  static constexpr Int128 kNoValue = MakeInt128(INT64_MIN, 0);  // It has more than 38 digits.
+
+  [[noreturn]] static void Fail() { throw NumberOutOfRange("the sum"); }
+
+  Type type_;
+  std::vector<Int128> sums_;
+};
+
+struct FloatTotal {
+  double sum = 0;
+  int64_t count = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    Merge({arguments[0].Get<double>(row), 1});
+  }
+  void Merge(const FloatTotal& later) {
+    sum += later.sum;
+    count += later.count;
+  }
+};
+
+struct NumberTotal {
+  Int128 sum = 0;
+  int64_t count = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) { Merge({arguments[0].GetWide(row), 1}); }
+  void Merge(const NumberTotal& later) {
+    SumAccumulator::Add(later.sum, sum);
+    count += later.count;
+  }
+};
+
+BoundAggregate MakeCount(std::vector<ExprPtr> arguments) {
+  for (ExprPtr& argument : arguments) {
+    if (argument->type.id != TypeId::kVariant) continue;
+    argument = MakeRowCall({.name = "strip_null_value"}, TypeId::kVariant, {argument},
+                           [](Variant value) { return value.is_null() ? Variant() : value; });
+  }
+  AggregateFunction count{
+      .name = "count",
+      .result_type = kCountType,
+      .algebra = arguments.size() <= 1 ? Algebra::kCount : Algebra::kNone,
+      .create = [](EvalContext&) { return std::make_unique<CountAccumulator>(); },
+  };
+  return {std::make_shared<const AggregateFunction>(std::move(count)), std::move(arguments)};
+}
+
+BoundAggregate MakeFloatTotal(const char* name, ExprPtr argument, bool is_mean) {
+  return MakeStateAggregate<FloatTotal>(
+      {.name = name, .result_type = TypeId::kFloat, .depends_on_order = true},
+      {std::move(argument)}, [is_mean](const FloatTotal& total) {
+        if (total.count == 0) return Value();
+        return Value::Float(is_mean ? total.sum / static_cast<double>(total.count) : total.sum);
+      });
+}
+
+Type SumType(Type type) {
+  type.precision = kMaxPrecision;
+  return type;
+}
+
+BoundAggregate MakeSum(ExprPtr argument) {
+  argument = CastToNumeric(std::move(argument));
+  if (argument->type.id == TypeId::kFloat) return MakeFloatTotal("sum", argument, false);
+  const Type type = SumType(argument->type);
+  AggregateFunction sum{
+      .name = "sum",
+      .result_type = type,
+      .algebra = Algebra::kSum,
+      .create = [type](EvalContext&) { return std::make_unique<SumAccumulator>(type); },
+  };
+  return {std::make_shared<const AggregateFunction>(std::move(sum)), {std::move(argument)}};
+}
+
+BoundAggregate MakeAverage(ExprPtr argument) {
+  argument = CastToNumeric(std::move(argument));
+  if (argument->type.id == TypeId::kFloat) return MakeFloatTotal("avg", argument, true);
+  const int scale = argument->type.scale;
+  const Type type = QuotientType(SumType(argument->type), kCountType);
+  return MakeStateAggregate<NumberTotal>(
+      {.name = "avg", .result_type = type}, {argument}, [=](const NumberTotal& total) {
+        if (total.count == 0) return Value();
+        return Value::Of(type, DivideDecimals({total.sum, scale}, {total.count}, type.scale));
+      });
+}
+
+}  // namespace
+
+BoundAggregate MakeAggregate(std::string_view name, std::vector<ExprPtr> arguments) {
+  if (name == "count") return MakeCount(std::move(arguments));
+  FRESHET_CHECK(arguments.size() == 1);
+  if (name == "sum") return MakeSum(arguments[0]);
+  FRESHET_CHECK(name == "min" || name == "max");
+  return name == "min" ? MakeMin(arguments[0]) : MakeMax(arguments[0]);
+}
+
+void RegisterTotalAggregates(FunctionRegistry& registry) {
+  registry.AddAggregate("count", [](const CallSite& call) {
+    RequireArguments(call, 0, kAnyNumber);
+    return MakeCount(call.arguments);
+  });
+  registry.AddAggregate("count_if", [](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeCount(
+        {MakeCase({call.arguments[0], MakeConstant(Value::Boolean(true)), MakeConstant(Value())})});
+  });
+  registry.AddAggregate("sum", [](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeSum(call.arguments[0]);
+  });
+  registry.AddAggregate("avg", [](const CallSite& call) {
+    RequireArguments(call, 1, 1);
+    return MakeAverage(call.arguments[0]);
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,344 @@
+// Functions on ARRAYs. Each gives NULL where an array argument holds another kind of value.
+#include <algorithm>
+#include <unordered_set>
+
+#include "functions/arguments.h"
+#include "functions/families.h"
+#include "functions/vectorize.h"
+#include "types/json.h"
+#include "types/strings.h"
+#include "types/value_size.h"
+#include "types/value_text.h"
+#include "types/variant_builder.h"
+
+namespace freshet {
+namespace {
+
+using Elements = std::vector<Variant>;
+// An element as an argument: SQL NULL stands for a hole.
+using Element = std::optional<Variant>;
+
+// The most elements that a function may make out of nothing.
+constexpr int64_t kMostElements = kMaxValueBytes / sizeof(Variant);
+
+Elements ElementsOf(Variant array) {
+  Elements elements(array.size());
+  for (size_t i = 0; i < elements.size(); ++i) elements[i] = array.value(i);
+  return elements;
+}
+
+Variant ArrayOf(KernelScope& scope, const Elements& elements) {
+  VariantBuilder& builder = scope.StartVariant();
+  builder.BeginArray();
+  for (const Variant element : elements) builder.Add(element);
+  builder.EndArray();
+  return scope.KeepVariant();
+}
+
+// The array after a change to its elements.
+Variant Edit(KernelScope& scope, Variant array, const std::function<void(Elements&)>& change) {
+  if (!array.is_array()) return {};
+  Elements elements = ElementsOf(array);
+  change(elements);
+  return ArrayOf(scope, elements);
+}
+
+Variant Construct(KernelScope& scope, Rest arguments, bool keeps_holes) {
+  VariantBuilder& builder = scope.StartVariant();
+  builder.BeginArray();
+  for (const Vector& values : arguments.values) {
+    if (keeps_holes || !values.IsNull(arguments.row)) builder.AddValue(values, arguments.row);
+  }
+  builder.EndArray();
+  return scope.KeepVariant();
+}
+
+Variant Range(KernelScope& scope, int64_t start, int64_t stop, int64_t step) {
+  if (step == 0) throw InvalidArgument("the step of a range cannot be 0");
+  if ((stop - start) / step > kMostElements) FailValueTooLarge();
+  VariantBuilder& builder = scope.StartVariant();
+  builder.BeginArray();
+  for (int64_t n = start; step > 0 ? n < stop : n > stop; n += step) builder.AddNumber({n});
+  builder.EndArray();
+  return scope.KeepVariant();
+}
+
+int64_t FromStart(int64_t position, const Elements& elements) {
+  return position < 0 ? position + std::ssize(elements) : position;
+}
+
+// A position beyond either end is reached by adding holes.
+void Insert(Elements& elements, int64_t position, Variant element) {
+  position = FromStart(position, elements);
+  if (std::abs(position) > kMostElements) FailValueTooLarge();
+  if (position < 0) elements.insert(elements.begin(), -position, Variant());
+  if (position > std::ssize(elements)) elements.resize(position);
+  elements.insert(elements.begin() + std::max<int64_t>(position, 0), element);
+}
+
+void Slice(Elements& elements, int64_t from, int64_t to) {
+  const int64_t end = std::clamp<int64_t>(FromStart(to, elements), 0, std::ssize(elements));
+  const int64_t begin = std::clamp<int64_t>(FromStart(from, elements), 0, end);
+  elements = Elements(elements.begin() + begin, elements.begin() + end);
+}
+
+void Append(Elements& elements, Variant array) {
+  for (size_t i = 0; i < array.size(); ++i) elements.push_back(array.value(i));
+}
+
+Variant Flatten(KernelScope& scope, Variant arrays) {
+  if (!arrays.is_array()) return {};
+  Elements all;
+  for (const Variant array : ElementsOf(arrays)) {
+    if (array.is_hole() || array.is_null()) return {};
+    if (!array.is_array()) {
+      std::string json;
+      AppendJson(array, scope.zone(), json);
+      throw InvalidArgument(Concat("array_flatten met ", QuotedValue(json), ", which is no array"));
+    }
+    Append(all, array);
+  }
+  return ArrayOf(scope, all);
+}
+
+// Keeps the elements that pair off with one of `other`, or those that do not.
+Elements PairOff(Variant array, Variant other, bool keeps_paired) {
+  std::unordered_multiset<Text> unpaired;
+  for (const Variant element : ElementsOf(other)) unpaired.insert(element.bytes());
+  Elements kept;
+  for (const Variant element : ElementsOf(array)) {
+    const bool is_paired = !unpaired.extract(element.bytes()).empty();
+    if (is_paired == keeps_paired) kept.push_back(element);
+  }
+  return kept;
+}
+
+std::optional<int64_t> PositionOf(Element element, Variant array) {
+  for (size_t i = 0; array.is_array() && i < array.size(); ++i) {
+    if (array.value(i) == element.value_or(Variant())) return i;
+  }
+  return std::nullopt;
+}
+
+bool IsLess(Variant a, Variant b) { return CompareVariants(a.bytes(), b.bytes()) < 0; }
+
+void Sort(Elements& elements, bool ascending, bool holes_first) {
+  std::ranges::sort(elements, [=](Variant a, Variant b) {
+    if (a.is_hole() != b.is_hole()) return a.is_hole() == holes_first;
+    return ascending ? IsLess(a, b) : IsLess(b, a);
+  });
+}
+
+Variant Extreme(Variant array, bool greatest) {
+  Variant best;
+  for (size_t i = 0; array.is_array() && i < array.size(); ++i) {
+    const Variant next = array.value(i);
+    if (!next.is_hole() && (best.is_hole() || IsLess(best, next) == greatest)) best = next;
+  }
+  return best;
+}
+
+std::optional<std::string> Join(Variant array, Text separator, const TimeZone& zone) {
+  if (!array.is_array()) return std::nullopt;
+  std::string text;
+  for (size_t i = 0; i < array.size(); ++i) {
+    if (i > 0) text += separator;
+    const Variant element = array.value(i);
+    if (!element.is_hole() && !element.is_null()) AppendVariantText(element, zone, text);
+    CheckValueSize(text.size());
+  }
+  return text;
+}
+
+void RegisterConstructors(FunctionRegistry& registry) {
+  registry.Add({
+      .name = "array_construct",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Rest all) { return Construct(scope, all, true); }),
+  });
+  registry.Add({
+      .name = "array_construct_compact",
+      .result = TypeId::kArray,
+      .kernel =
+          Vectorize([](KernelScope& scope, Rest all) { return Construct(scope, all, false); }),
+  });
+  registry.Add({
+      .name = "array_generate_range",
+      .defaults = {Value::Integer(1)},
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, int64_t start, int64_t stop, int64_t step) {
+        return Range(scope, start, stop, step);
+      }),
+  });
+  registry.Add({
+      .name = "array_flatten",
+      .result = TypeId::kArray,
+      .kernel =
+          Vectorize([](KernelScope& scope, Variant arrays) { return Flatten(scope, arrays); }),
+  });
+}
+
+void RegisterAdditions(FunctionRegistry& registry) {
+  registry.Add({
+      .name = "array_append",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, Element added) {
+        return Edit(scope, array, [&](Elements& all) { all.push_back(added.value_or(Variant())); });
+      }),
+  });
+  registry.Add({
+      .name = "array_prepend",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, Element added) {
+        return Edit(scope, array,
+                    [&](Elements& all) { Insert(all, 0, added.value_or(Variant())); });
+      }),
+  });
+  registry.Add({
+      .name = "array_insert",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, int64_t position, Element added) {
+        return Edit(scope, array,
+                    [&](Elements& all) { Insert(all, position, added.value_or(Variant())); });
+      }),
+  });
+  registry.Add({
+      .name = "array_cat",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, Variant more) {
+        if (!more.is_array()) return Variant();
+        return Edit(scope, array, [&](Elements& all) { Append(all, more); });
+      }),
+  });
+}
+
+void RegisterRemovals(FunctionRegistry& registry) {
+  registry.Add({
+      .name = "array_slice",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, int64_t from, int64_t to) {
+        return Edit(scope, array, [&](Elements& all) { Slice(all, from, to); });
+      }),
+  });
+  registry.Add({
+      .name = "array_remove",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, Variant removed) {
+        return Edit(scope, array, [&](Elements& all) { std::erase(all, removed); });
+      }),
+  });
+  registry.Add({
+      .name = "array_remove_at",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, int64_t position) {
+        return Edit(scope, array, [&](Elements& all) {
+          const int64_t index = FromStart(position, all);
+          if (index >= 0 && index < std::ssize(all)) all.erase(all.begin() + index);
+        });
+      }),
+  });
+  registry.Add({
+      .name = "array_compact",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array) {
+        return Edit(scope, array, [](Elements& all) {
+          std::erase_if(all,
+                        [](Variant element) { return element.is_hole() || element.is_null(); });
+        });
+      }),
+  });
+  registry.Add({
+      .name = "array_distinct",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array) {
+        return Edit(scope, array, [](Elements& all) {
+          std::unordered_set<Text> seen;
+          std::erase_if(all, [&](Variant element) { return !seen.insert(element.bytes()).second; });
+        });
+      }),
+  });
+}
+
+void RegisterOrdering(FunctionRegistry& registry) {
+  registry.Add({
+      .name = "array_reverse",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array) {
+        return Edit(scope, array, [](Elements& all) { std::ranges::reverse(all); });
+      }),
+  });
+  registry.Add({
+      .name = "array_sort",
+      .defaults = {Value::Boolean(true), Value()},
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant array, bool ascending,
+                             std::optional<bool> holes_first) {
+        return Edit(scope, array,
+                    [&](Elements& all) { Sort(all, ascending, holes_first.value_or(!ascending)); });
+      }),
+  });
+  registry.Add({.name = "array_min",
+                .kernel = Vectorize([](Variant array) { return Extreme(array, false); })});
+  registry.Add({.name = "array_max",
+                .kernel = Vectorize([](Variant array) { return Extreme(array, true); })});
+}
+
+void RegisterSetOperations(FunctionRegistry& registry) {
+  registry.Add({
+      .name = "array_intersection",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant a, Variant b) {
+        return a.is_array() && b.is_array() ? ArrayOf(scope, PairOff(a, b, true)) : Variant();
+      }),
+  });
+  registry.Add({
+      .name = "array_except",
+      .result = TypeId::kArray,
+      .kernel = Vectorize([](KernelScope& scope, Variant a, Variant b) {
+        return a.is_array() && b.is_array() ? ArrayOf(scope, PairOff(a, b, false)) : Variant();
+      }),
+  });
+  registry.Add({
+      .name = "arrays_overlap",
+      .kernel = Vectorize([](Variant a, Variant b) -> std::optional<bool> {
+        if (!a.is_array() || !b.is_array()) return std::nullopt;
+        return !PairOff(a, b, true).empty();
+      }),
+  });
+}
+
+}  // namespace
+
+void RegisterArrayFunctions(FunctionRegistry& registry) {
+  RegisterConstructors(registry);
+  RegisterAdditions(registry);
+  RegisterRemovals(registry);
+  RegisterOrdering(registry);
+  RegisterSetOperations(registry);
+  registry.Add({
+      .name = "array_size",
+      .kernel = Vectorize([](Variant array) {
+        return array.is_array() ? std::optional<int64_t>(array.size()) : std::nullopt;
+      }),
+  });
+  registry.Add({
+      .name = "array_position",
+      .kernel =
+          Vectorize([](Element element, Variant array) { return PositionOf(element, array); }),
+  });
+  registry.Add({
+      .name = "array_contains",
+      .kernel = Vectorize([](Element element, Variant array) -> std::optional<bool> {
+        if (PositionOf(element, array)) return true;
+        return element && array.is_array() ? std::optional(false) : std::nullopt;
+      }),
+  });
+  registry.Add({
+      .name = "array_to_string",
+      .kernel = Vectorize([](KernelScope& scope, Variant array, Text separator) {
+        return Join(array, separator, scope.zone());
+      }),
+  });
+}
+
+}  // namespace freshet

@@ -1,0 +1,214 @@
+// Moving, subtracting and truncating dates and times.
+#include <utility>
+
+#include "functions/arguments.h"
+#include "functions/arithmetic.h"
+#include "functions/families.h"
+#include "functions/operators.h"
+#include "functions/vectorize.h"
+#include "types/strings.h"
+#include "types/text_scanner.h"
+#include "types/value_text.h"
+
+namespace freshet {
+namespace {
+
+// The part at a position, which must be a unit that applies to values of the type.
+DatePart UnitArgument(const CallSite& call, size_t position, Type type) {
+  const DatePart part = DatePartArgument(call, position);
+  if (!IsUnit(part) || (type.id == TypeId::kTime && IsCalendarUnit(part))) {
+    throw InvalidArgument(Concat("function ", Quoted(call.name), " cannot use the part ",
+                                 NameOf(part), " on a ", type.ToString()));
+  }
+  return part;
+}
+
+Function WithUnit(const CallSite& call, DatePart unit) {
+  return {.name = call.name, .detail = std::string(NameOf(unit))};
+}
+
+Moment AddUnits(Moment moment, Int128 count, DatePart unit, const TimeZone& zone) {
+  const std::optional<Interval> step = Interval::Of(count, unit);
+  if (!step) throw TimeOutOfRange(Concat(DecimalToText({count}), " ", NameOf(unit), "s"));
+  return AddInterval(moment, *step, zone);
+}
+
+// Units are numbered from the one that holds the start of 1970; weeks start on Monday. This gives
+// the number of a wall time's unit. Requires: the unit is no nanosecond.
+int64_t UnitNumber(Micros wall, DatePart unit) {
+  if (unit == DatePart::kWeeks) return FloorDivide(wall + 3 * kDay, LengthOf(unit));
+  if (MonthsIn(unit) == 0) return FloorDivide(wall, LengthOf(unit));
+  const CivilDate date = ToCivil(FloorDivide(wall, kDay));
+  return FloorDivide((date.year - 1970) * 12 + date.month - 1, MonthsIn(unit));
+}
+
+Micros StartOfUnit(int64_t number, DatePart unit) {
+  Int128 start = Int128{number} * LengthOf(unit) - (unit == DatePart::kWeeks ? 3 * kDay : 0);
+  if (MonthsIn(unit) != 0) start = Int128{AddMonths(0, number * MonthsIn(unit))} * kDay;
+  if (!IsInCalendar(start)) throw TimeOutOfRange(Concat("the start of the ", NameOf(unit)));
+  return static_cast<Micros>(start);
+}
+
+// A step within the day keeps its offset, so that it stays in the same one of a repeated hour.
+Moment MoveToUnit(Moment moment, int64_t number, DatePart unit) {
+  const Micros start = StartOfUnit(number, unit);
+  return IsCalendarUnit(unit) ? moment.WithWall(start) : Moment{moment.type, start, moment.offset};
+}
+
+DatePart AtLeastMicroseconds(DatePart unit) { return std::min(unit, DatePart::kMicroseconds); }
+
+Int128 BoundariesCrossed(Moment from, Moment to, DatePart unit) {
+  if (unit == DatePart::kNanoseconds) return Int128{to.instant() - from.instant()} * 1000;
+  const Micros end = IsCalendarUnit(unit) ? to.wall : to.instant() + from.offset;
+  return UnitNumber(end, unit) - UnitNumber(from.wall, unit);
+}
+
+bool IsMonthEnd(int64_t days) { return ToCivil(days + 1).day == 1; }
+
+ExprPtr BindDateAdd(const CallSite& call) {
+  RequireArguments(call, 3, 3);
+  ExprPtr start = AsMoment(call.arguments[2]);
+  const DatePart unit = UnitArgument(call, 0, start->type);
+  if (start->type.id == TypeId::kDate && !IsCalendarUnit(unit)) {
+    start = MakeCast(start, TypeId::kTimestampNtz);
+  }
+  return MakeRowCall(WithUnit(call, unit), start->type, {AsInteger(call.arguments[1]), start},
+                     [unit](KernelScope& scope, Int128 count, Moment moment) {
+                       return AddUnits(moment, count, unit, scope.zone());
+                     });
+}
+
+ExprPtr BindAddMonths(const CallSite& call) {
+  RequireArguments(call, 2, 2);
+  const ExprPtr start = AsMoment(call.arguments[0]);
+  if (start->type.id == TypeId::kTime) throw WrongArguments(call);
+  return MakeRowCall(
+      {.name = call.name}, start->type, {start, AsInteger(call.arguments[1])},
+      [](KernelScope& scope, Moment moment, Int128 count) {
+        const Moment moved = AddUnits(moment, count, DatePart::kMonths, scope.zone());
+        if (!IsMonthEnd(moment.days())) return moved;
+        const CivilDate date = ToCivil(moved.days());
+        return moved.WithWall(moved.wall + (DaysInMonth(date.year, date.month) - date.day) * kDay);
+      });
+}
+
+ExprPtr BindDateDiff(const CallSite& call) {
+  RequireArguments(call, 3, 3);
+  std::vector<ExprPtr> ends = {call.arguments[1], call.arguments[2]};
+  const bool is_time = ends[0]->type.id == TypeId::kTime || ends[1]->type.id == TypeId::kTime;
+  for (ExprPtr& end : ends) end = is_time ? MakeCast(end, TypeId::kTime) : AsMoment(end);
+  if (IsZoned(ends[0]->type.id) || IsZoned(ends[1]->type.id)) {
+    for (ExprPtr& end : ends) end = MakeCast(end, TypeId::kTimestampLtz);
+  }
+  const DatePart unit = UnitArgument(call, 0, ends[0]->type);
+  return MakeRowCall(WithUnit(call, unit), Type::Integer(unit < DatePart::kMicroseconds ? 18 : 22),
+                     std::move(ends),
+                     [unit](Moment from, Moment to) { return BoundariesCrossed(from, to, unit); });
+}
+
+ExprPtr BindDateTrunc(const CallSite& call) {
+  RequireArguments(call, 2, 2);
+  ExprPtr value = AsMoment(call.arguments[1]);
+  if (value->type.id == TypeId::kDate && call.dialect == Dialect::kPostgres) {
+    value = MakeCast(value, TypeId::kTimestampNtz);
+  }
+  const DatePart unit = AtLeastMicroseconds(UnitArgument(call, 0, value->type));
+  return MakeRowCall(WithUnit(call, unit), value->type, {value}, [unit](Moment moment) {
+    return MoveToUnit(moment, UnitNumber(moment.wall, unit), unit);
+  });
+}
+
+// TIME_SLICE(x, length, part [, 'START' | 'END'])
+ExprPtr BindTimeSlice(const CallSite& call) {
+  RequireArguments(call, 3, 4);
+  const ExprPtr value = AsMoment(call.arguments[0]);
+  const DatePart unit = AtLeastMicroseconds(UnitArgument(call, 2, value->type));
+  if (value->type.id == TypeId::kTime) throw WrongArguments(call);
+  const ExprPtr edge =
+      call.arguments.size() == 4 ? AsText(call.arguments[3]) : MakeConstant(Value::String("START"));
+  return MakeRowCall(
+      WithUnit(call, unit), value->type, {value, AsInteger(call.arguments[1]), edge},
+      [unit](Moment moment, int64_t length, Text which) {
+        const bool is_end = EqualsIgnoreCase(which, "END");
+        if (!is_end && !EqualsIgnoreCase(which, "START")) {
+          throw InvalidArgument(Concat(QuotedValue(which), " is neither START nor END"));
+        }
+        if (length < 1 || length > INT32_MAX) {
+          throw InvalidArgument(Concat("a slice cannot have the length ", length));
+        }
+        const int64_t slice = FloorDivide(UnitNumber(moment.wall, unit), length);
+        return MoveToUnit(moment, (slice + (is_end ? 1 : 0)) * length, unit);
+      });
+}
+
+ExprPtr BindLastDay(const CallSite& call) {
+  RequireArguments(call, 1, 2);
+  const DatePart unit = call.arguments.size() == 2 ? DatePartArgument(call, 1) : DatePart::kMonths;
+  if (unit > DatePart::kWeeks)
+    throw InvalidArgument(Concat("a ", NameOf(unit), " has no last day"));
+  return MakeRowCall(
+      WithUnit(call, unit), TypeId::kDate, {MakeCast(call.arguments[0], TypeId::kDate)},
+      [unit](Moment date) {
+        return date.WithWall(StartOfUnit(UnitNumber(date.wall, unit) + 1, unit) - kDay);
+      });
+}
+
+// The nearest later or earlier day whose name starts with the first two letters of `name`.
+Moment NearestWeekday(Moment date, Text name, int direction, const TimeZone& zone) {
+  for (int steps = 1; steps <= 7; ++steps) {
+    const Text day = kDayNames[DayOfWeek(date.days() + steps * direction)];
+    if (EqualsIgnoreCase(day.substr(0, 2), TrimBlanks(name).substr(0, 2))) {
+      return AddInterval(date, {.days = steps * direction}, zone);
+    }
+  }
+  throw InvalidArgument(Concat(QuotedValue(name), " is not a day of the week"));
+}
+
+// In millionths. What is left over after whole months counts 31 days to the month.
+Int128 MonthsBetween(Moment end, Moment start) {
+  const CivilDate to = ToCivil(end.days());
+  const CivilDate from = ToCivil(start.days());
+  const Int128 months = (to.year - from.year) * 12 + to.month - from.month;
+  const bool is_whole = to.day == from.day || (IsMonthEnd(end.days()) && IsMonthEnd(start.days()));
+  const Micros rest =
+      is_whole ? 0 : (to.day - from.day) * kDay + end.time_of_day() - start.time_of_day();
+  return DivideRounding((months * 31 * kDay + rest) * kPowersOfTen[6], Int128{31} * kDay);
+}
+
+}  // namespace
+
+void RegisterDateArithmeticFunctions(FunctionRegistry& registry) {
+  const auto add = [&](const char* name, size_t part_position, ExprPtr (*bind)(const CallSite&)) {
+    registry.AddScalar(name, bind);
+    registry.MarkDatePart(name, part_position);
+  };
+  add("dateadd", 0, BindDateAdd);
+  registry.AddAliases("dateadd", {"timeadd", "timestampadd"});
+  add("datediff", 0, BindDateDiff);
+  registry.AddAliases("datediff", {"timediff", "timestampdiff"});
+  add("date_trunc", 0, BindDateTrunc);
+  add("time_slice", 2, BindTimeSlice);
+  add("last_day", 1, BindLastDay);
+  registry.AddScalar("add_months", BindAddMonths);
+  registry.Add({
+      .name = "months_between",
+      .result = Type::Number(13, 6),
+      .kernel = Vectorize([](Moment end, Moment start) { return MonthsBetween(end, start); }),
+  });
+  registry.Add({
+      .name = "next_day",
+      .result = TypeId::kDate,
+      .kernel = Vectorize([](KernelScope& scope, Moment date, Text name) {
+        return NearestWeekday(date, name, 1, scope.zone());
+      }),
+  });
+  registry.Add({
+      .name = "previous_day",
+      .result = TypeId::kDate,
+      .kernel = Vectorize([](KernelScope& scope, Moment date, Text name) {
+        return NearestWeekday(date, name, -1, scope.zone());
+      }),
+  });
+}
+
+}  // namespace freshet

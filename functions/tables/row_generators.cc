@@ -1,0 +1,91 @@
+// GENERATOR, and the table functions that split text.
+#include <algorithm>
+#include <utility>
+
+#include "functions/arguments.h"
+#include "functions/families.h"
+#include "functions/scalar/split.h"
+#include "types/vector_builder.h"
+
+namespace freshet {
+namespace {
+
+using Splitter = std::vector<Text> (*)(Text text, Text separator);
+
+TableFunctionRows EmptyRows(size_t count, uint32_t input_row) {
+  return {Batch{.size = count}, Selection(count, input_row)};
+}
+
+Generator<TableFunctionRows> Generate(TableFunctionCall call, int64_t count) {
+  for (uint32_t row = 0; row < call.arguments.size; ++row) {
+    for (int64_t left = count; left > 0; left -= kBatchRows) {
+      co_yield EmptyRows(std::min<size_t>(left, kBatchRows), row);
+    }
+  }
+}
+
+BoundTableFunction BindGenerator(const CallSite& call) {
+  const std::vector<ExprPtr> given = MatchArguments(call, {"rowcount", "timelimit"});
+  if (given[1]) throw Unsupported("GENERATOR with TIMELIMIT");
+  const Value count = given[0] ? ConstantArgument(call, given[0], Type::Integer(18), "ROWCOUNT")
+                               : Value::Integer(0);
+  const auto rows = count.Get<int64_t>();
+  if (rows < 0) throw InvalidArgument("the ROWCOUNT of a generator cannot be negative");
+  TableFunction function{
+      .name = "generator",
+      .estimated_rows = static_cast<double>(rows),
+      .run = [rows](TableFunctionCall run) { return Generate(std::move(run), rows); },
+  };
+  return {std::make_shared<const TableFunction>(std::move(function)), {MakeConstant(count)}};
+}
+
+TableFunctionRows TakeRows(BatchBuilder& rows, Selection& input_rows, std::span<const Type> types) {
+  return {std::exchange(rows, BatchBuilder(types)).View(), std::exchange(input_rows, {})};
+}
+
+Row PartRow(int64_t sequence, int64_t index, Text part) {
+  return {Value::Integer(sequence), Value::Integer(index), Value::String(part)};
+}
+
+Generator<TableFunctionRows> SplitRows(TableFunctionCall call, Splitter split) {
+  static constexpr Type kTypes[] = {Type::Integer(), Type::Integer(), TypeId::kText};
+  const Vector& texts = call.arguments.columns[0];
+  const Vector& separators = call.arguments.columns[1];
+  BatchBuilder rows(kTypes);
+  Selection input_rows;
+  for (uint32_t row = 0; row < call.arguments.size; ++row) {
+    if (texts.IsNull(row) || separators.IsNull(row)) continue;
+    const std::vector<Text> parts = split(texts.Get<Text>(row), separators.Get<Text>(row));
+    for (int64_t i = 0; i < std::ssize(parts); ++i) {
+      rows.AppendRow(PartRow(call.first_sequence + row, i + 1, parts[i]));
+      input_rows.push_back(row);
+      if (rows.size() == kBatchRows) co_yield TakeRows(rows, input_rows, kTypes);
+    }
+  }
+  if (rows.size() > 0) co_yield TakeRows(rows, input_rows, kTypes);
+}
+
+BoundTableFunction BindSplit(const CallSite& call) {
+  const bool makes_tokens = call.name.starts_with("strtok");
+  RequireArguments(call, makes_tokens ? 1 : 2, 2);
+  const Splitter split = makes_tokens ? SplitIntoTokens : SplitAtSeparator;
+  TableFunction function{
+      .name = call.name,
+      .columns = {{"seq", Type::Integer()}, {"index", Type::Integer()}, {"value", TypeId::kText}},
+      .run = [split](TableFunctionCall run) { return SplitRows(std::move(run), split); },
+  };
+  ExprPtr separator =
+      call.arguments.size() == 2 ? AsText(call.arguments[1]) : MakeConstant(Value::String(" "));
+  return {std::make_shared<const TableFunction>(std::move(function)),
+          {AsText(call.arguments[0]), std::move(separator)}};
+}
+
+}  // namespace
+
+void RegisterRowGenerators(FunctionRegistry& registry) {
+  registry.AddTable("generator", BindGenerator);
+  registry.AddTable("split_to_table", BindSplit);
+  registry.AddTable("strtok_split_to_table", BindSplit);
+}
+
+}  // namespace freshet
