@@ -46,6 +46,11 @@ struct Binding {
   ColumnPool columns;
   // Each relation that the statement names for reading, also under views, once. Views are listed.
   std::vector<ObjectPtr> reads;
+
+  // The binder's own, to bound its work.
+  std::vector<ObjectId> open_views;
+  int depth = 0;
+  int plan_parts = 0;
 };
 
 // The plan has exactly the visible columns, all with different ids.

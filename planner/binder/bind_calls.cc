@@ -1,0 +1,116 @@
+// The names and arguments of calls, and scalar functions.
+#include <utility>
+
+#include "planner/binder/expressions.h"
+#include "planner/binder/select_list.h"
+#include "types/date_part.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+std::string FunctionName(const ast::ObjectName& name, const FunctionRegistry& functions) {
+  const std::string function = ToLower(name.last().text);
+  const bool is_ai =
+      function.starts_with("ai_") && functions.KindOf(function) == FunctionKind::kUnknown;
+  if (is_ai || (name.parts.size() > 2 && NameMatches(name.parts[0], "snowflake") &&
+                !NameMatches(name.parts[1], "information_schema"))) {
+    throw Unsupported(Concat("the function ", ToUpper(name.ToString())));
+  }
+  if (name.parts.size() > 1) {
+    const ast::Identifier& schema = name.parts[name.parts.size() - 2];
+    if (!NameMatches(schema, "pg_catalog") && !NameMatches(schema, "information_schema")) {
+      throw SqlError(SqlState::kUndefinedFunction,
+                     Concat("function ", Quoted(name.ToString()), " does not exist"));
+    }
+  }
+  return function;
+}
+
+bool TakesRegexpText(const std::string& function, size_t position) {
+  if (position == 2) return function == "regexp_replace";
+  return position == 1 && (function.starts_with("regexp") || function == "rlike");
+}
+
+void AppendStar(const ast::Star& star, size_t offset, ExpressionBinder& binder, CallSite& site) {
+  if (site.name == "count" && star.table.empty() && star.exclude.empty() && !star.ilike) return;
+  const bool takes_pairs = site.name.starts_with("object_construct");
+  for (SelectColumn& column : ExpandStar(star, offset, binder)) {
+    if (takes_pairs)
+      site.arguments.push_back(MakeConstant(Value::String(NameAsValue(column.name))));
+    site.arguments.push_back(std::move(column.expr));
+  }
+}
+
+ExprPtr BindArgument(const ast::Expr& argument, const CallSite& site, ExpressionBinder& binder) {
+  const size_t position = site.arguments.size();
+  if (TakesRegexpText(site.name, position)) return BindRegexpText(argument, binder);
+  const auto* word = argument.As<ast::ColumnRef>();
+  if (word != nullptr && word->name.parts.size() == 1 &&
+      binder.binding().environment.functions().TakesDatePart(site.name, position)) {
+    // A misspelt part is better reported by the function than as a missing column.
+    const std::string& text = word->name.last().text;
+    if (ParseDatePart(text) || binder.scope().Find(word->name) == nullptr) {
+      return MakeConstant(Value::String(text));
+    }
+  }
+  return binder.Bind(argument);
+}
+
+void RefuseAggregateSyntax(const ast::Call& call) {
+  const char* clause = nullptr;
+  if (call.distinct) clause = "DISTINCT";
+  if (call.ignore_nulls) clause = "IGNORE NULLS";
+  if (call.filter != nullptr) clause = "FILTER";
+  if (!call.order_by.empty()) clause = "ORDER BY";
+  if (clause == nullptr) return;
+  throw SqlError(SqlState::kWrongObjectType,
+                 Concat("function ", Quoted(call.name.ToString()), " does not take ", clause));
+}
+
+// A parameter takes the type to which the function cast it.
+void InferArguments(const ast::Call& call, const Expr& result, ExpressionBinder& binder) {
+  if (result.arguments.size() < call.arguments.size()) return;
+  for (size_t i = 0; i < call.arguments.size(); ++i) {
+    binder.Infer(*call.arguments[i].value, result.arguments[i]->type);
+  }
+}
+
+}  // namespace
+
+CallSite BindCallSite(const ast::Call& call, ExpressionBinder& binder) {
+  CallSite site =
+      binder.Site(FunctionName(call.name, binder.binding().environment.functions()), {});
+  for (const ast::Argument& argument : call.arguments) {
+    if (const auto* star = argument.value->As<ast::Star>()) {
+      AppendStar(*star, argument.value->offset, binder, site);
+      continue;
+    }
+    site.arguments.push_back(BindArgument(*argument.value, site, binder));
+    if (argument.name) {
+      site.argument_names.resize(site.arguments.size());
+      site.argument_names.back() = ToLower(argument.name->text);
+    }
+  }
+  if (!site.argument_names.empty()) site.argument_names.resize(site.arguments.size());
+  return site;
+}
+
+ExprPtr BindCall(const ast::Call& call, ExpressionBinder& binder) {
+  if (call.over != nullptr) return BindWindowCall(call, binder);
+  const FunctionRegistry& functions = binder.binding().environment.functions();
+  const std::string name = FunctionName(call.name, functions);
+  if (name == "grouping" || name == "grouping_id") return BindGroupingCall(call, binder);
+  const FunctionKind kind = functions.KindOf(name);
+  if (kind == FunctionKind::kAggregate) return BindAggregateCall(call, binder);
+  if (kind == FunctionKind::kWindow) {
+    throw SqlError(SqlState::kWrongObjectType,
+                   Concat("window function ", Quoted(name), " needs an OVER clause"));
+  }
+  ExprPtr result = functions.BindScalar(BindCallSite(call, binder));
+  RefuseAggregateSyntax(call);
+  InferArguments(call, *result, binder);
+  return result;
+}
+
+}  // namespace freshet

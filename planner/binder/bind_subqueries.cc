@@ -1,0 +1,128 @@
+// Subqueries in expressions. Each becomes deferred columns, which later become joins.
+#include <utility>
+
+#include "functions/operators.h"
+#include "planner/binder/expressions.h"
+#include "planner/binder/queries.h"
+#include "planner/decorrelation/correlation.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+using Kind = ast::Subquery::Kind;
+
+// Arguments: a subquery's value, and its number of rows.
+Vector RequireOneRow(const KernelCall& call) {
+  const Vector& counts = call.arguments[1];
+  for (size_t row = 0; row < call.rows; ++row) {
+    if (!counts.IsNull(row) && counts.GetWide(row) > 1) {
+      throw SqlError(SqlState::kCardinalityViolation,
+                     "a subquery used as an expression returned more than one row");
+    }
+  }
+  return call.arguments[0];
+}
+
+// The check is part of the expression, so it fails only for a row that needs the value.
+ExprPtr BindScalar(const PlanPtr& query, size_t offset, ExpressionBinder& binder) {
+  if (query->columns.size() != 1) {
+    throw SqlError(SqlState::kSyntaxError, "a subquery used as an expression must have one column");
+  }
+  const PlanColumn column = query->columns.front();
+  if (GivesOneRow(*query)) {
+    binder.deferred().AddOneRow(query, offset);
+    return column.ref();
+  }
+  const BoundAggregate any = MakeAggregate("max", {column.ref()});
+  const BoundAggregate count = MakeAggregate("count", {});
+  ColumnPool& pool = binder.binding().columns;
+  const PlanColumns results = {pool.Add(pool.NameOf(column.id), any.function->result_type),
+                               pool.Add("count", count.function->result_type)};
+  const op::Aggregate aggregate{.calls = {{any.function, any.arguments}, {count.function}}};
+  binder.deferred().AddOneRow(MakePlan(aggregate, {query}, results), offset);
+  return MakeCall({.name = "only_row", .is_strict = false, .kernel = RequireOneRow},
+                  results.front().type, RefsTo(results));
+}
+
+ExprPtr AddExists(PlanPtr query, ExprPtr condition, size_t offset, ExpressionBinder& binder) {
+  return binder.deferred().Add(DeferredColumns::Exists{std::move(query), std::move(condition)},
+                               "exists", TypeId::kBoolean, offset);
+}
+
+std::string_view Opposite(std::string_view symbol) {
+  constexpr std::pair<std::string_view, std::string_view> kOpposites[] = {
+      {"=", "<>"}, {"<", ">="}, {">", "<="}};
+  for (const auto& [one, other] : kOpposites) {
+    if (symbol == one) return other;
+    if (symbol == other) return one;
+  }
+  throw Unsupported(Concat("the operator ", symbol, " before ANY or ALL"));
+}
+
+// `x op ANY (query)`, to which `x op ALL (query)` is the negation with the opposite operator.
+class AnyTest {
+ public:
+  AnyTest(const ast::Subquery& subquery, size_t offset, ExpressionBinder& binder)
+      : offset_(offset), binder_(binder) {
+    const std::vector<ExprPtr> operand = BindFields(*subquery.operand, binder);
+    query_ = BindQueryIn(*subquery.query, binder.Inner()).plan;
+    binder.Infer(*subquery.operand, query_->columns.front().type);
+    const std::string_view symbol =
+        subquery.kind == Kind::kAll ? Opposite(subquery.symbol) : subquery.symbol;
+    comparison_ = CompareRows(symbol, operand, RefsTo(query_->columns));
+    is_one_column_ = operand.size() == 1;
+  }
+
+  // Call this first if Undecided() will be needed too.
+  void ShareQuery() {
+    // A correlated query stays unshared, so that its conditions can move into each join.
+    if (FreeColumns().Of(query_).empty()) query_ = Share(query_);
+  }
+
+  ExprPtr Matches() { return AddExists(query_, comparison_, offset_, binder_); }
+
+  // Tests of which one is true if a comparison gives NULL.
+  std::vector<ExprPtr> Undecided() {
+    if (!is_one_column_ || comparison_->arguments.size() != 2) {
+      return {AddExists(query_, MakeIsNull(comparison_), offset_, binder_)};
+    }
+    // Apart, neither test needs to look at pairs of rows.
+    return {AddExists(query_, MakeIsNull(comparison_->arguments[1]), offset_, binder_),
+            AddExists(query_, MakeIsNull(comparison_->arguments[0]), offset_, binder_)};
+  }
+
+ private:
+  size_t offset_;
+  ExpressionBinder& binder_;
+  PlanPtr query_;
+  ExprPtr comparison_;
+  bool is_one_column_ = false;
+};
+
+}  // namespace
+
+ExprPtr BindSubquery(const ast::Subquery& subquery, size_t offset, ExpressionBinder& binder) {
+  if (subquery.operand == nullptr) {
+    const PlanPtr query = BindQueryIn(*subquery.query, binder.Inner()).plan;
+    if (subquery.kind == Kind::kScalar) return BindScalar(query, offset, binder);
+    return AddExists(query, MakeAnd({}), offset, binder);
+  }
+  AnyTest test(subquery, offset, binder);
+  test.ShareQuery();
+  const bool is_any = subquery.kind == Kind::kAny;
+  return MakeCase({test.Matches(), MakeConstant(Value::Boolean(is_any)), MakeOr(test.Undecided()),
+                   MakeConstant(Value()), MakeConstant(Value::Boolean(!is_any))});
+}
+
+ExprPtr BindQuantifiedTest(const ast::Subquery& subquery, bool wanted, size_t offset,
+                           ExpressionBinder& binder) {
+  AnyTest test(subquery, offset, binder);
+  if (wanted == (subquery.kind == Kind::kAny)) return test.Matches();
+  test.ShareQuery();
+  std::vector<ExprPtr> none = {MakeNot(test.Matches())};
+  for (ExprPtr& undecided : test.Undecided()) none.push_back(MakeNot(std::move(undecided)));
+  return MakeAnd(std::move(none));
+}
+
+}  // namespace freshet

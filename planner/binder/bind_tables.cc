@@ -1,0 +1,190 @@
+// The leaves of FROM: tables, views, common tables and table functions.
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "functions/operators.h"
+#include "planner/binder/expressions.h"
+#include "planner/binder/from_clause.h"
+#include "planner/binder/queries.h"
+#include "planner/decorrelation/correlation.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+const CommonTable* FindCommonTable(const ast::ObjectName& name, const QueryContext& context) {
+  if (name.parts.size() > 1) return nullptr;
+  const CommonTable* table = context.common_tables;
+  while (table != nullptr && !NameMatches(name.last(), table->name)) table = table->earlier;
+  return table;
+}
+
+void RefuseSharedDatabase(const ast::ObjectName& name) {
+  if (name.parts.size() != 3) return;
+  if (NameMatches(name.parts[0], "snowflake") ||
+      NameMatches(name.parts[0], "snowflake_sample_data")) {
+    throw Unsupported(ToUpper(Concat(name.parts[0].text, ".", name.parts[1].text)));
+  }
+}
+
+BoundQuery ReadObject(const ObjectPtr& object, Binding& binding) {
+  if (std::ranges::count(binding.reads, object) == 0) binding.reads.push_back(object);
+  if (object->kind == ObjectKind::kTable) return BindScan(object, binding);
+  if (object->kind == ObjectKind::kView) return BindView(object, binding);
+  const BoundQuery rows = binding.environment.BindRelation(object, binding);
+  // The same plan may be handed out for two mentions.
+  return {MakeRename(rows.plan, CopyColumns(rows.plan->columns, binding.columns)), rows.names};
+}
+
+bool IsGetNextValue(const ast::Call& call) { return call.name.ToString() == "getnextval"; }
+
+Relation BindGetNextValue(const ast::Call& call, Binding& binding) {
+  const auto* sequence =
+      call.arguments.size() == 1 ? call.arguments.front().value->As<ast::ColumnRef>() : nullptr;
+  if (sequence == nullptr) {
+    throw SqlError(SqlState::kUndefinedFunction, "GETNEXTVAL takes the name of a sequence");
+  }
+  BindEnvironment& environment = binding.environment;
+  const ExprPtr next = environment.NextValue(
+      *environment.catalog().Get(ObjectKind::kSequence, sequence->name, binding.scope));
+  const PlanColumn column = binding.columns.Add("nextval", next->type);
+  return Relation::Of({MakeExtend(MakeSingleRow(), {column}, {next}), {"nextval"}}, {"getnextval"});
+}
+
+}  // namespace
+
+Relation BindTable(const ast::TableRef& table, const QueryContext& context) {
+  if (table.changes) throw Unsupported("CHANGES");
+  if (table.point) throw Unsupported("time travel with AT or BEFORE");
+  Binding& binding = context.binding;
+  if (const CommonTable* common = FindCommonTable(table.name, context)) {
+    common->is_used = true;
+    const PlanPtr& plan = common->query.plan;
+    return Relation::Of(
+        {MakeRename(plan, CopyColumns(plan->columns, binding.columns)), common->query.names},
+        {common->name});
+  }
+  const Catalog& catalog = binding.environment.catalog();
+  ObjectPtr object = catalog.Find(ObjectKind::kTable, table.name, binding.scope);
+  if (object == nullptr) {
+    if (table.name.parts.size() == 1 && NameMatches(table.name.last(), "dual")) {
+      return Relation::Of(BindValues({{{ast::MakeExpr(ast::Literal(), 0)}}}, context), {"dual"});
+    }
+    RefuseSharedDatabase(table.name);
+    object = catalog.Get(ObjectKind::kTable, table.name, binding.scope);
+  }
+  return Relation::Of(ReadObject(object, binding), catalog.PathOf(*object));
+}
+
+Relation BindTableFunction(const ast::Call& call, const QueryContext& context) {
+  if (IsGetNextValue(call)) return BindGetNextValue(call, context.binding);
+  const Scope no_columns;
+  ExpressionBinder binder(context, no_columns);
+  const CallSite site = BindCallSite(call, binder);
+  op::TableCall table_call{context.binding.environment.functions().BindTable(site)};
+  PlanPtr input = MakeSingleRow();
+  for (ExprPtr& argument : table_call.call.arguments) {
+    input = binder.deferred().Provide(std::move(input), argument, {"a table function's arguments"});
+  }
+  Relation relation;
+  PlanColumns columns;
+  const auto path = std::make_shared<const TablePath>(TablePath{site.name});
+  for (const Field& field : table_call.call.function->columns) {
+    columns.push_back(context.pool().Add(field.name, field.type));
+    relation.scope.columns.push_back({field.name, columns.back(), path});
+  }
+  relation.plan = MakePlan(std::move(table_call), {std::move(input)}, columns);
+  return relation;
+}
+
+bool DrawsForEachRow(const ast::FromItem& item) {
+  const auto* function = std::get_if<ast::FunctionRef>(&item.node);
+  return function != nullptr && IsGetNextValue(function->call);
+}
+
+PlanPtr DrawBeside(PlanPtr left, const Plan& draw) {
+  return MakeExtend(std::move(left), draw.columns, draw.As<op::Project>()->exprs);
+}
+
+ExprPtr BindStoredExpr(const StoredSql& sql, const Object& table, const Scope& row,
+                       Binding& binding) {
+  const StoredSqlScope stored_scope(binding, table, sql);
+  try {
+    return ExpressionBinder({binding}, row)
+        .BindPlain(*ParseExpression(sql.text, sql.parse_options()), "a table's definition");
+  } catch (SqlError& error) {
+    error.WithoutPosition();
+    throw;
+  }
+}
+
+Relation ScanTable(const ObjectPtr& table, const std::vector<StoredColumn>& hidden,
+                   Binding& binding) {
+  const auto path = std::make_shared<const TablePath>(binding.environment.catalog().PathOf(*table));
+  op::Scan scan{.table = table->id, .name = table->name};
+  Relation relation;
+  PlanColumns visible;
+  PlanColumns scanned;
+  for (const Column& column : table->columns) {
+    visible.push_back(binding.columns.Add(column.name, column.type()));
+    if (!column.computed.empty()) continue;
+    scan.stored.push_back(column.stored);
+    scanned.push_back(visible.back());
+    relation.scope.columns.push_back({column.name, visible.back(), path});
+  }
+  PlanColumns extra;
+  for (const StoredColumn& column : hidden) {
+    scan.stored.push_back(column);
+    extra.push_back(
+        binding.columns.Add(column.id == kRowIdColumn ? "row_id" : "address", column.type));
+  }
+  relation.plan = MakePlan(std::move(scan), {}, Concatenate(scanned, extra));
+
+  // A virtual column may read the stored ones, and the virtual ones before it.
+  for (size_t i = 0; i < visible.size(); ++i) {
+    const Column& column = table->columns[i];
+    if (column.computed.empty()) continue;
+    const ExprPtr value = BindStoredExpr(column.computed, *table, relation.scope, binding);
+    relation.plan = MakeExtend(relation.plan, {visible[i]}, {MakeCast(value, column.type())});
+    relation.scope.columns.insert(relation.scope.columns.begin() + static_cast<ptrdiff_t>(i),
+                                  {column.name, visible[i], path});
+  }
+  relation.plan = MakeSelect(relation.plan, Concatenate(visible, extra));
+  return relation;
+}
+
+BoundQuery BindScan(const ObjectPtr& table, Binding& binding) {
+  BoundQuery query{ScanTable(table, {}, binding).plan};
+  for (const Column& column : table->columns) query.names.push_back(column.name);
+  return query;
+}
+
+BoundQuery BindView(const ObjectPtr& view, Binding& binding) {
+  if (std::ranges::count(binding.open_views, view->id) > 0) {
+    throw SqlError(SqlState::kInvalidDefinition, view->Label() + " reads itself, in a cycle");
+  }
+  binding.open_views.push_back(view->id);
+  const absl::Cleanup close = [&] { binding.open_views.pop_back(); };
+  const StoredSql& sql = view->definition;
+  const StoredSqlScope stored_scope(binding, *view, sql);
+  BoundQuery query;
+  try {
+    query = BindQueryIn(*ParseQuery(sql.text, sql.parse_options()), {binding});
+  } catch (SqlError& error) {
+    if (error.detail().empty())
+      error.Detail(Concat("This is in the query of ", view->Label(), "."));
+    error.WithoutPosition();
+    throw;
+  }
+  if (!view->Property(kHasColumnList)) return query;
+  if (view->columns.size() != query.names.size()) {
+    throw SqlError(SqlState::kInvalidDefinition,
+                   Concat(view->Label(), " names ", view->columns.size(),
+                          " columns, but its query now has ", query.names.size()));
+  }
+  for (size_t i = 0; i < query.names.size(); ++i) query.names[i] = view->columns[i].name;
+  return query;
+}
+
+}  // namespace freshet

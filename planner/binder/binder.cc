@@ -1,0 +1,61 @@
+// The binder's entry points, but for those that live beside what they bind.
+#include "planner/binder/binder.h"
+
+#include "planner/binder/expression_binder.h"
+#include "planner/binder/queries.h"
+#include "planner/binder/writes.h"
+
+namespace freshet {
+namespace {
+
+// A parameter's type may show only after the parameter has been used, so a statement that had
+// untyped ones is bound again with what was learnt.
+template <typename Bind>
+auto BindWithInference(Binding& binding, Bind bind) {
+  Parameters* parameters = binding.parameters;
+  if (parameters == nullptr || parameters->values || binding.depth > 0) return bind();
+  const std::vector<std::optional<Type>> given = parameters->types;
+  const int parts_before = binding.plan_parts;
+  auto bound = bind();
+  for (std::optional<Type>& type : parameters->types) type = type.value_or(TypeId::kText);
+  if (parameters->types == given) return bound;
+  binding.plan_parts = parts_before;
+  return bind();
+}
+
+BoundWrite BindAnyWrite(const ast::Statement& statement, Binding& binding) {
+  if (const auto* insert = dynamic_cast<const ast::Insert*>(&statement)) {
+    return BindInsert(*insert, binding);
+  }
+  if (const auto* update = dynamic_cast<const ast::Update*>(&statement)) {
+    return BindUpdate(*update, binding);
+  }
+  if (const auto* deletion = dynamic_cast<const ast::Delete*>(&statement)) {
+    return BindDelete(*deletion, binding);
+  }
+  if (const auto* merge = dynamic_cast<const ast::Merge*>(&statement)) {
+    return BindMerge(*merge, binding);
+  }
+  return BindMultiInsert(dynamic_cast<const ast::MultiInsert&>(statement), binding);
+}
+
+}  // namespace
+
+BoundQuery BindQuery(const ast::Query& query, Binding& binding) {
+  return BindWithInference(binding, [&] { return BindQueryIn(query, {binding}); });
+}
+
+BoundWrite BindWrite(const ast::Statement& statement, Binding& binding) {
+  return BindWithInference(binding, [&] { return BindAnyWrite(statement, binding); });
+}
+
+ExprPtr BindStandalone(const ast::Expr& expr, Binding& binding) {
+  return BindOver(expr, {MakeSingleRow()}, binding);
+}
+
+ExprPtr BindOver(const ast::Expr& expr, const BoundQuery& source, Binding& binding) {
+  const Scope scope = Scope::Of(source);
+  return ExpressionBinder({binding}, scope).BindPlain(expr, "this expression");
+}
+
+}  // namespace freshet

@@ -1,0 +1,45 @@
+#include "planner/binder/expr_traits.h"
+
+#include <algorithm>
+
+namespace freshet {
+namespace {
+
+bool Exceeds(const Expr& expr, size_t& budget) {
+  if (budget-- == 0) return true;
+  return std::ranges::any_of(expr.arguments,
+                             [&](const ExprPtr& argument) { return Exceeds(*argument, budget); });
+}
+
+}  // namespace
+
+bool IsLargerThan(const Expr& expr, size_t nodes) { return Exceeds(expr, nodes); }
+
+bool IsVolatile(const Expr& expr) { return VolatilityOf(expr) == Volatility::kVolatile; }
+
+bool ReadsAnyColumn(const Expr& expr) {
+  bool reads = false;
+  ForEachColumn(expr, [&](ColumnId) { reads = true; });
+  return reads;
+}
+
+bool SameOptionalExpr(const ExprPtr& a, const ExprPtr& b) {
+  return a == b || (a != nullptr && b != nullptr && SameExpr(*a, *b));
+}
+
+bool SameExprs(const std::vector<ExprPtr>& a, const std::vector<ExprPtr>& b) {
+  return std::ranges::equal(a, b, SameOptionalExpr);
+}
+
+bool SameSortKeys(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
+  return std::ranges::equal(a, b, [](const SortKey& x, const SortKey& y) {
+    return x.order == y.order && SameExpr(*x.expr, *y.expr);
+  });
+}
+
+size_t FindExpr(const std::vector<ExprPtr>& list, const Expr& expr) {
+  const auto is_same = [&](const ExprPtr& item) { return SameExpr(*item, expr); };
+  return std::ranges::find_if(list, is_same) - list.begin();
+}
+
+}  // namespace freshet

@@ -1,0 +1,43 @@
+#include "planner/binder/query_context.h"
+
+#include <utility>
+
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr int kMaxBindingDepth = 2 * kMaxNestingDepth;
+constexpr int kMaxPlanParts = 5000;
+
+}  // namespace
+
+NestingGuard::NestingGuard(Binding& binding) : binding_(binding) {
+  if (binding.depth >= kMaxBindingDepth) {
+    throw SqlError(SqlState::kTooComplex, "statement is nested too deeply, counting its views");
+  }
+  ++binding.depth;
+}
+
+void CountPlanPart(Binding& binding) {
+  binding.environment.CheckCanceled();
+  if (++binding.plan_parts > kMaxPlanParts) {
+    throw SqlError(SqlState::kTooComplex, "statement is too complex")
+        .Detail(Concat("With its views it may have ", kMaxPlanParts,
+                       " tables, subqueries and window functions."));
+  }
+}
+
+StoredSqlScope::StoredSqlScope(Binding& binding, const Object& object, const StoredSql& sql)
+    : binding_(binding),
+      scope_(std::exchange(binding.scope, binding.environment.catalog().ScopeOf(object))),
+      dialect_(std::exchange(binding.dialect, sql.dialect)),
+      parameters_(std::exchange(binding.parameters, nullptr)) {}
+
+StoredSqlScope::~StoredSqlScope() {
+  binding_.scope = std::move(scope_);
+  binding_.dialect = dialect_;
+  binding_.parameters = parameters_;
+}
+
+}  // namespace freshet

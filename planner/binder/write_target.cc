@@ -1,0 +1,168 @@
+#include "planner/binder/write_target.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "functions/operators.h"
+#include "planner/binder/from_clause.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr SqlState kGeneratedColumn{"428C9"};
+
+size_t FindWrittenColumn(const Object& table, const ast::ObjectName& name,
+                         const ast::Target& target) {
+  if (name.parts.size() > 1) {
+    const ast::Identifier& qualifier = name.parts[name.parts.size() - 2];
+    if (!NameMatches(qualifier, table.name) &&
+        !(target.alias && NameMatches(qualifier, target.alias->text))) {
+      throw SqlError(SqlState::kUndefinedColumn,
+                     Concat("column ", Quoted(name.ToString()), " is not of ", table.Label()))
+          .At(name.offset());
+    }
+  }
+  const std::optional<size_t> position = table.FindColumn(name.last());
+  if (!position) {
+    std::vector<std::string> names;
+    for (const Column& column : table.columns) names.push_back(column.name);
+    throw UndefinedColumn(name, names).Detail(Concat("It was sought in ", table.Label(), "."));
+  }
+  if (!table.columns[*position].computed.empty()) {
+    throw SqlError(kGeneratedColumn,
+                   Concat("virtual column ", Quoted(name.last().text), " cannot be written"))
+        .At(name.offset());
+  }
+  return *position;
+}
+
+// Over the positions of the stored columns in the new row.
+std::vector<std::pair<ExprPtr, std::string>> BindChecks(const ObjectPtr& table, Binding& binding) {
+  std::vector<std::pair<ExprPtr, std::string>> checks;
+  for (const Constraint& constraint : table->constraints) {
+    if (constraint.check.empty()) continue;
+    const Relation row = ScanTable(table, {}, binding);
+    ExprPtr check = BindStoredExpr(constraint.check, *table, row.scope, binding);
+    // The projections above the scan define the virtual columns.
+    const Plan* node = row.plan.get();
+    const auto define = [&](const ExprPtr& part) -> ExprPtr {
+      if (part->kind != Expr::Kind::kColumn) return nullptr;
+      const size_t position = node->PositionOf(part->column);
+      const auto* project = node->As<op::Project>();
+      return project != nullptr ? project->exprs[position] : MakeColumn(position, part->type);
+    };
+    for (; !node->inputs.empty(); node = node->inputs[0].get()) check = Rewrite(check, define);
+    checks.emplace_back(MakeCast(Rewrite(check, define), TypeId::kBoolean), constraint.check.text);
+  }
+  return checks;
+}
+
+}  // namespace
+
+ObjectPtr FindWritableTable(const ast::ObjectName& name, std::string_view verb, Binding& binding) {
+  ObjectPtr table = binding.environment.catalog().Get(ObjectKind::kTable, name, binding.scope);
+  if (table->kind != ObjectKind::kTable) {
+    throw SqlError(SqlState::kWrongObjectType, Concat("cannot ", verb, " ", table->Label()))
+        .At(name.offset());
+  }
+  return table;
+}
+
+TargetRows::TargetRows(const ast::Target& target, std::string_view verb, Binding& binding)
+    : table(FindWritableTable(target.name, verb, binding)),
+      rows(ScanTable(table, {AddressColumn(), RowIdColumn()}, binding)),
+      address(rows.plan->columns[table->columns.size()].ref()),
+      row_id(rows.plan->columns.back().ref()) {
+  if (!target.alias) return;
+  const auto path = std::make_shared<const TablePath>(TablePath{target.alias->text});
+  for (ScopeColumn& column : rows.scope.columns) column.table = path;
+}
+
+std::vector<ExprPtr> TargetRows::OldRow() const {
+  std::vector<ExprPtr> row;
+  for (const ScopeColumn& column : rows.scope.columns) row.push_back(column.column.ref());
+  return row;
+}
+
+std::vector<size_t> FindWrittenColumns(const Object& table,
+                                       const std::vector<ast::ObjectName>& names,
+                                       const ast::Target& target) {
+  std::vector<size_t> positions;
+  for (const ast::ObjectName& name : names) {
+    const size_t position = FindWrittenColumn(table, name, target);
+    if (std::ranges::count(positions, position) > 0) {
+      throw SqlError(SqlState::kDuplicateColumn,
+                     Concat("column ", Quoted(name.last().text), " is given more than once"))
+          .At(name.offset());
+    }
+    positions.push_back(position);
+  }
+  if (!names.empty()) return positions;
+  for (size_t position = 0; position < table.columns.size(); ++position) {
+    if (table.columns[position].computed.empty()) positions.push_back(position);
+  }
+  return positions;
+}
+
+void CheckValueCount(size_t values, size_t columns) {
+  if (values == columns) return;
+  throw SqlError(SqlState::kSyntaxError,
+                 Concat("INSERT has ", values, " values for ", columns, " columns"));
+}
+
+ExprPtr BindDefault(const Object& table, const Column& column, Binding& binding) {
+  if (column.identity_sequence != 0) {
+    const ObjectPtr sequence = binding.environment.catalog().Find(column.identity_sequence);
+    FRESHET_CHECK(sequence != nullptr);
+    return binding.environment.NextValue(*sequence);
+  }
+  if (column.default_value.empty()) return MakeConstant(Value::Null(column.type()));
+  return BindStoredExpr(column.default_value, table, Scope(), binding);
+}
+
+ExprPtr CastToColumn(ExprPtr value, const Column& column) {
+  if (!CanCast(value->type, column.type())) {
+    throw SqlError(SqlState::kDatatypeMismatch,
+                   Concat("column ", Quoted(column.name), " is of type ", column.type().ToString(),
+                          ", but the value is of type ", value->type.ToString()))
+        .Hint("Convert the value with a cast or a function.");
+  }
+  return MakeCast(std::move(value), column.type());
+}
+
+void BindAssignments(const Object& table, const std::vector<size_t>& positions,
+                     const std::vector<ast::ExprPtr>& values, ExpressionBinder& binder,
+                     NewRow& row) {
+  for (size_t i = 0; i < positions.size(); ++i) {
+    binder.Infer(*values[i], table.columns[positions[i]].type());
+    row[positions[i]] =
+        values[i]->As<ast::Default>() != nullptr ? nullptr : binder.Bind(*values[i]);
+  }
+}
+
+WriteClause MakeWriteClause(WriteClause::Action action, const ObjectPtr& table, const NewRow& row,
+                            Binding& binding) {
+  WriteClause clause{.action = action, .table = table, .checks = BindChecks(table, binding)};
+  for (size_t position = 0; position < row.size(); ++position) {
+    const Column& column = table->columns[position];
+    if (!column.computed.empty()) continue;
+    const ExprPtr& value = row[position];
+    clause.values.push_back(
+        CastToColumn(value != nullptr ? value : BindDefault(*table, column, binding), column));
+  }
+  return clause;
+}
+
+PlanPtr ProvideForClause(PlanPtr plan, WriteClause& clause, ExpressionBinder& binder) {
+  const auto provide = [&](ExprPtr& expr) {
+    // Inlined, a value is computed only for the rows that take this clause.
+    expr = binder.deferred().Inline(expr);
+    plan = binder.deferred().Provide(std::move(plan), expr, {"the values and conditions of DML"});
+  };
+  if (clause.condition != nullptr) provide(clause.condition);
+  std::ranges::for_each(clause.values, provide);
+  return plan;
+}
+
+}  // namespace freshet
