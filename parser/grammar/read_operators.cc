@@ -51,21 +51,16 @@ ast::ExprPtr TreeReader::Like(const Node& node, ast::Like::Kind kind) {
   return NegateIf(negated, ast::MakeExpr(std::move(like), Offset(node)));
 }
 
-// x = ANY (ARRAY[a, b]) is x = a OR x = b.
+// x = ANY (ARRAY[a, b]) is x IN (a, b), and <> ALL is NOT IN.
 ast::ExprPtr TreeReader::ArrayComparison(const Node& node) {
-  const size_t offset = Offset(node);
   const Node& array = node["rexpr"];
-  if (!IsMarker(array, "$postgres_array") || !array["args"]) {
-    throw Unsupported("ANY or ALL of a PostgreSQL array").Hint("Use IN.").At(offset);
-  }
   const bool is_all = node["kind"].text == "AEXPR_OP_ALL";
-  const ast::ExprPtr left = Expression(node["lexpr"]);
-  ast::Logical logical{is_all ? ast::Logical::Kind::kAnd : ast::Logical::Kind::kOr};
-  for (ast::ExprPtr& element : Expressions(array["args"])) {
-    ast::Operation comparison{LastWord(node["name"]).text, left, std::move(element)};
-    logical.operands.push_back(ast::MakeExpr(std::move(comparison), offset));
+  if (!IsMarker(array, "$postgres_array") || !array["args"] ||
+      LastWord(node["name"]).text != (is_all ? "<>" : "=")) {
+    throw Unsupported("ANY or ALL of a PostgreSQL array").Hint("Use IN.").At(Offset(node));
   }
-  return ast::MakeExpr(std::move(logical), offset);
+  ast::InList in_list{Expression(node["lexpr"]), Expressions(array["args"])};
+  return NegateIf(is_all, ast::MakeExpr(std::move(in_list), Offset(node)));
 }
 
 }  // namespace freshet

@@ -37,8 +37,10 @@ bool TreeReader::IsMarker(const Node& node, std::string_view marker) {
 const ast::ObjectName& TreeReader::Name(const Node& word) const {
   const std::optional<size_t> index = Index('n', word);
   if (!index) {
-    // The grammar took one of our keywords or markers for a name.
-    throw SqlError(SqlState::kSyntaxError, "syntax error: a keyword stands where a name should");
+    // The grammar takes most keywords for an alias, as in `SELECT a AND FROM t`.
+    SqlError error(SqlState::kSyntaxError, Concat("syntax error at or near ", Quoted(word.text)));
+    const Token* keyword = text_.FindDangling(word.text);
+    throw keyword != nullptr ? error.At(keyword->offset) : error;
   }
   return text_.names[*index];
 }

@@ -111,6 +111,15 @@ std::string LoweredText::Render() {
   return text;
 }
 
+const Token* LoweredText::FindDangling(std::string_view keyword) const {
+  const auto found =
+      std::ranges::adjacent_find(pieces_, [&](const Piece& piece, const Piece& next) {
+        return piece.text == keyword &&
+               (next.text.empty() || next.text == "," || next.text == ")" || next.text == "from");
+      });
+  return found == pieces_.end() ? nullptr : found->origin;
+}
+
 const Token& LoweredText::OriginAt(size_t location) const {
   return *std::prev(std::ranges::upper_bound(pieces_, location, {}, &Piece::location))->origin;
 }

@@ -45,6 +45,8 @@ class LoweredText {
   std::string Render();
   // The token behind a byte of the rendered text.
   const Token& OriginAt(size_t location) const;
+  // The token of the first such keyword that ends a select item, or null.
+  const Token* FindDangling(std::string_view keyword) const;
 
   std::vector<ast::ObjectName> names;     // n0, n1, ...
   std::vector<ast::ExprPtr> leaves;       // $1, $2, ...

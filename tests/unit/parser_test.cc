@@ -131,6 +131,7 @@ TEST_CASE("A syntax error points into the user's text") {
   const std::string text = "SELECT 1; SELECT v:a[0] FROM t QUALIFY x = = 1";
   CHECK(ErrorOf(text).byte_offset() == text.rfind('='));
   CHECK(ErrorOf("SELECT a b Cc").message() == "syntax error at or near \"Cc\"");
+  CHECK(ErrorOf("SELECT a AND b AND FROM t").byte_offset() == 15);
   CHECK(ErrorOf("SELECT a +").message() == "syntax error at end of input");
 }
 
