@@ -190,6 +190,7 @@ std::optional<Version> Store::OldestPin(ObjectId table) const {
 }
 
 void Store::ForgetTable(ObjectId id) {
+  distinct_counts_.Forget(id);
   const std::lock_guard lock(mutex_);
   tables_.erase(id);
 }

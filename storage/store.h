@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "storage/commit.h"
+#include "storage/distinct_counts.h"
 #include "storage/key_index.h"
 #include "storage/locks.h"
 #include "types/clock.h"
@@ -65,6 +66,7 @@ class Store {
   Disk& disk() { return disk_; }
   LockManager& locks() { return locks_; }
   KeyIndexCache& indexes() { return indexes_; }
+  DistinctCounts& distinct_counts() { return distinct_counts_; }
 
  private:
   friend class Upkeep;
@@ -93,6 +95,7 @@ class Store {
   Disk disk_;
   LockManager locks_;
   KeyIndexCache indexes_;
+  DistinctCounts distinct_counts_;
   std::atomic<int64_t> last_id_ = 0;
   std::atomic<int64_t> last_row_id_ = 0;
 

@@ -48,6 +48,20 @@ Selection KeyTable::Insert(std::span<const Vector> keys, std::span<const uint64_
   return numbers;
 }
 
+Selection KeyTable::InsertNew(std::span<const Vector> keys, std::span<const uint64_t> hashes) {
+  const size_t known = size();
+  const Selection numbers = Insert(keys, hashes);
+  std::vector<uint8_t> is_taken(size() - known);
+  Selection rows;
+  rows.reserve(is_taken.size());
+  for (uint32_t row = 0; row < numbers.size(); ++row) {
+    if (numbers[row] >= known && std::exchange(is_taken[numbers[row] - known], 1) == 0) {
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
 Selection KeyTable::Find(std::span<const Vector> keys, std::span<const uint64_t> hashes) const {
   Selection numbers(hashes.size());
   for (size_t row = 0; row < hashes.size(); ++row) {

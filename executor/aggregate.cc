@@ -1,0 +1,249 @@
+// Two ways to group. If every aggregate can merge its states, each thread groups the rows that it
+// reads, and the threads' groups are then merged, a bucket of keys at a time. Otherwise the rows are
+// first scattered by key, so that one thread sees all the rows of a group.
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "executor/operators.h"
+#include "functions/evaluator.h"
+#include "functions/operators.h"
+#include "planner/conditions.h"
+
+namespace freshet {
+namespace {
+
+// An aggregate call, with its inputs as positions in the prepared rows.
+struct Call {
+  std::shared_ptr<const AggregateFunction> function;
+  bool distinct = false;
+  std::vector<size_t> arguments;
+  std::optional<size_t> filter;
+  std::vector<size_t> order_by;
+  std::vector<SortOrder> orders;
+};
+
+// What to compute for each input row, the keys first, and how the result is put together.
+struct Layout {
+  explicit Layout(const op::Aggregate& aggregate) : inputs(aggregate.keys) {
+    key_count = inputs.size();
+    for (size_t key = 0; key < key_count; ++key) outputs.push_back(key);
+    for (const AggregateCall& call : aggregate.calls) outputs.push_back(AddCall(call));
+    // The canonical form of these keys is not one that the user gave, so a real one stands in.
+    for (size_t key = 0; key < key_count; ++key) {
+      const TypeId type = inputs[key]->type.id;
+      if (type != TypeId::kTimestampTz && type != TypeId::kInterval) continue;
+      const BoundAggregate least = MakeAggregate("min", {inputs[key]});
+      outputs[key] = AddCall({least.function, least.arguments});
+    }
+  }
+
+  size_t AddCall(const AggregateCall& from) {
+    Call call{from.function, from.distinct};
+    if (from.filter) call.filter = AddInput(from.filter);
+    for (const ExprPtr& argument : from.arguments) {
+      // An argument must not fail on a row that the filter rejects.
+      const bool is_guarded = from.filter && !argument->arguments.empty();
+      const ExprPtr null = MakeConstant(Value::Null(argument->type));
+      call.arguments.push_back(
+          AddInput(is_guarded ? MakeCase({from.filter, argument, null}) : argument));
+    }
+    for (const SortKey& key : from.order_by) {
+      call.order_by.push_back(AddInput(key.expr));
+      call.orders.push_back(key.order);
+    }
+    calls.push_back(std::move(call));
+    return key_count + calls.size() - 1;
+  }
+
+  size_t AddInput(const ExprPtr& expr) {
+    const auto same = [&](const ExprPtr& other) { return SameExpr(*other, *expr); };
+    const auto found = IsVolatile(*expr) ? inputs.end() : std::ranges::find_if(inputs, same);
+    if (found != inputs.end()) return found - inputs.begin();
+    inputs.push_back(expr);
+    return inputs.size() - 1;
+  }
+
+  bool CanMerge() const {
+    return std::ranges::all_of(calls, [](const Call& call) {
+      return call.function->is_mergeable && !call.distinct && call.order_by.empty();
+    });
+  }
+
+  std::vector<ExprPtr> inputs;
+  size_t key_count = 0;
+  std::vector<Call> calls;
+  std::vector<size_t> outputs;  // Positions among the keys and the calls' results.
+};
+
+Batch Pick(const Batch& batch, const std::vector<size_t>& positions) {
+  Batch picked{.size = batch.size};
+  for (const size_t position : positions) picked.columns.push_back(batch.columns[position]);
+  return picked;
+}
+
+void KeepRows(const Selection& rows, Selection& groups, Batch& arguments) {
+  Selection kept(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) kept[i] = groups[rows[i]];
+  groups = std::move(kept);
+  arguments = arguments.Select(rows);
+}
+
+// Keeps the first row of each (group, arguments) that `seen` does not hold yet.
+void KeepUnseen(KeyTable& seen, Selection& groups, Batch& arguments) {
+  Vector numbers = Vector::Allocate(Type::Integer(), groups.size());
+  std::ranges::copy(groups, numbers.mutable_data<int64_t>());
+  std::vector<Vector> key = CanonicalKeys(arguments.columns);
+  key.push_back(numbers);
+  KeepRows(seen.InsertNew(key, HashKeys(key, groups.size())), groups, arguments);
+}
+
+// Some groups and their states. For one thread at a time.
+class Groups {
+ public:
+  Groups(const Layout& layout, Execution& execution)
+      : layout_(layout),
+        execution_(execution),
+        keys_(std::span(TypesOf(layout.inputs)).first(layout.key_count)) {
+    for (const Call& call : layout.calls) {
+      states_.push_back(call.function->create(execution.context()));
+    }
+    if (layout.key_count == 0) Number({.size = 1});
+  }
+
+  size_t size() const { return keys_.size(); }
+
+  void Add(const Batch& rows) {
+    const Selection groups = Number(rows);
+    for (size_t call = 0; call < states_.size(); ++call) Update(call, rows, groups, nullptr);
+  }
+
+  // Requires: these are all the rows of their groups.
+  void AddAll(const Batch& rows) {
+    Selection groups;
+    Generator<Batch> batches = InBatches(rows);
+    while (const std::optional<Batch> batch = batches.Next()) {
+      std::ranges::copy(Number(*batch), std::back_inserter(groups));
+    }
+    for (size_t call = 0; call < states_.size(); ++call) UpdateInOrder(call, rows, groups);
+  }
+
+  // Takes the other's groups that fall in one bucket.
+  void Merge(const Groups& other, size_t bucket, size_t buckets) {
+    Selection from;
+    for (uint32_t group = 0; group < other.size(); ++group) {
+      if (BucketOf(other.keys_.hashes()[group], buckets) == bucket) from.push_back(group);
+    }
+    const Selection to = Number(other.keys_.keys().Select(from));
+    for (size_t call = 0; call < states_.size(); ++call) {
+      states_[call]->Merge(*other.states_[call], from, to);
+    }
+  }
+
+  Batch Results() const {
+    Batch all = keys_.keys();
+    for (const auto& state : states_) all.columns.push_back(state->Results(0, size()));
+    return Pick(all, layout_.outputs);
+  }
+
+ private:
+  Selection Number(const Batch& rows) {
+    if (layout_.key_count == 0 && size() == 1) return Selection(rows.size, 0);
+    const size_t before = size();
+    const size_t bytes_before = keys_.bytes();
+    const std::vector<Vector> key = CanonicalKeys({rows.columns.data(), layout_.key_count});
+    Selection groups = keys_.Insert(key, HashKeys(key, rows.size));
+    for (const auto& state : states_) state->Resize(size());
+    const size_t state_bytes = (size() - before) * states_.size() * sizeof(Int128);
+    execution_.memory().Charge(keys_.bytes() - bytes_before + state_bytes);
+    return groups;
+  }
+
+  void Update(size_t index, const Batch& rows, const Selection& all_groups, KeyTable* seen) {
+    const Call& call = layout_.calls[index];
+    Batch arguments = Pick(rows, call.arguments);
+    if (!call.filter && seen == nullptr) return states_[index]->Update(all_groups, arguments.columns);
+    Selection groups = all_groups;
+    if (call.filter) {
+      const ExprPtr passes = MakeColumn(*call.filter, TypeId::kBoolean);
+      KeepRows(SelectRows(*passes, rows, execution_.context()), groups, arguments);
+    }
+    if (seen != nullptr) KeepUnseen(*seen, groups, arguments);
+    states_[index]->Update(groups, arguments.columns);
+  }
+
+  void UpdateInOrder(size_t index, Batch rows, Selection groups) {
+    const Call& call = layout_.calls[index];
+    if (!call.order_by.empty()) {
+      const RowComparator comparator(Pick(rows, call.order_by).columns, call.orders);
+      Selection order = AllRows(rows.size);
+      std::ranges::sort(order, [&](uint32_t a, uint32_t b) {
+        return groups[a] != groups[b] ? groups[a] < groups[b] : comparator.Less(a, b);
+      });
+      KeepRows(order, groups, rows);
+    }
+    std::vector<Type> seen_types;
+    for (const size_t argument : call.arguments) seen_types.push_back(layout_.inputs[argument]->type);
+    seen_types.push_back(Type::Integer());
+    KeyTable seen(seen_types);
+    for (size_t begin = 0; begin < rows.size; begin += kBatchRows) {
+      execution_.context().CheckCanceled();
+      const size_t count = std::min(kBatchRows, rows.size - begin);
+      Update(index, rows.Slice(begin, count), {groups.data() + begin, groups.data() + begin + count},
+             call.distinct ? &seen : nullptr);
+    }
+  }
+
+  const Layout& layout_;
+  Execution& execution_;
+  KeyTable keys_;
+  std::vector<std::unique_ptr<Accumulator>> states_;
+};
+
+std::vector<Batch> GroupThenMerge(Source& rows, const Layout& layout, Execution& execution) {
+  std::vector<std::unique_ptr<Groups>> parts(execution.width());
+  execution.Drain(rows, [&](const Batch& batch, size_t /*morsel*/, size_t worker) {
+    if (!parts[worker]) parts[worker] = std::make_unique<Groups>(layout, execution);
+    parts[worker]->Add(batch);
+  });
+  std::erase(parts, nullptr);
+  if (parts.size() == 1) return {parts[0]->Results()};
+  const bool is_large = !parts.empty() && parts[0]->size() >= kLargeRows;
+  std::vector<Batch> results(is_large ? std::bit_ceil(2 * execution.width()) : 1);
+  execution.ForEach(results.size(), is_large, [&](size_t bucket, size_t /*worker*/) {
+    Groups merged(layout, execution);
+    for (const auto& part : parts) merged.Merge(*part, bucket, results.size());
+    results[bucket] = merged.Results();
+  });
+  return results;
+}
+
+std::vector<Batch> ScatterThenGroup(Source& rows, const Layout& layout, Execution& execution) {
+  std::vector<Batch> buckets = execution.Scatter(rows, TypesOf(layout.inputs), layout.key_count);
+  execution.ForEach(buckets.size(), /*is_large=*/true, [&](size_t bucket, size_t /*worker*/) {
+    Groups groups(layout, execution);
+    groups.AddAll(buckets[bucket]);
+    buckets[bucket] = groups.Results();
+  });
+  return buckets;
+}
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::Aggregate& aggregate, const Opening& opening) {
+  const PlanColumns& columns = opening.plan->columns;
+  const Plan keys{.columns = {columns.begin(), columns.begin() + std::ssize(aggregate.keys)}};
+  const KeyLookups lookups = LowerLookups(opening.lookups, [&](const ExprPtr& part) {
+    return IsOver(*part, keys) ? Substitute(part, keys.columns, aggregate.keys) : nullptr;
+  });
+  Execution& execution = opening.execution;
+  const Layout layout(aggregate);
+  const SourcePtr rows =
+      Projected(execution.Open(opening.input(), lookups),
+                ByPosition(layout.inputs, opening.input()->columns), execution.context());
+  return SourceOf(layout.CanMerge() ? GroupThenMerge(*rows, layout, execution)
+                                    : ScatterThenGroup(*rows, layout, execution));
+}
+
+}  // namespace freshet

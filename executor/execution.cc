@@ -1,0 +1,137 @@
+#include "executor/execution.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <utility>
+
+#include "executor/operators.h"
+#include "planner/optimizer/optimizer.h"
+#include "types/error.h"
+#include "types/vector_builder.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kBucketsPerWorker = 4;
+
+class Stopwatch {
+ public:
+  void AddTo(OperatorProfile& profile) const {
+    profile.nanos += std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+class Profiled final : public Stage {
+ public:
+  Profiled(SourcePtr input, OperatorProfile& profile)
+      : Stage(std::move(input)), profile_(profile) {}
+
+  Generator<Batch> Read(size_t morsel) override {
+    Generator<Batch> batches = input_->Read(morsel);
+    while (true) {
+      const Stopwatch stopwatch;
+      std::optional<Batch> batch = batches.Next();
+      stopwatch.AddTo(profile_);
+      if (!batch) break;
+      profile_.rows += static_cast<int64_t>(batch->size);
+      co_yield std::move(*batch);
+    }
+  }
+
+ private:
+  OperatorProfile& profile_;
+};
+
+// Takes the batches' memory apart as it goes.
+Batch Concatenate(std::vector<Batch> batches, const std::vector<Type>& types) {
+  size_t rows = 0;
+  for (const Batch& batch : batches) rows += batch.size;
+  if (rows > UINT32_MAX) throw SqlError(SqlState::kLimitExceeded, "too many rows in one operator");
+  BatchBuilder all(types);
+  all.Reserve(rows);
+  for (Batch& batch : batches) all.Append(std::exchange(batch, {}));
+  return all.View();
+}
+
+}  // namespace
+
+PlanPtr Execution::Optimize(const PlanPtr& plan) {
+  return freshet::Optimize(plan, estimator_, context_);
+}
+
+SourcePtr Execution::Open(const PlanPtr& plan, const KeyLookups& lookups, const std::vector<ExprPtr>& conditions) {
+  context_.CheckCanceled();
+  const Stopwatch stopwatch;
+  const Opening opening{plan, lookups, conditions, *this};
+  SourcePtr source = std::visit([&](const auto& op) { return OpenOperator(op, opening); }, plan->op);
+  if (!is_profiling_) return source;
+  stopwatch.AddTo(profiles_[plan]);
+  return std::make_unique<Profiled>(std::move(source), profiles_[plan]);
+}
+
+void Execution::ForEach(size_t count, bool is_large, const WorkerPool::Task& task) {
+  if (is_large && count > 1) return workers_.ForEach(count, task);
+  for (size_t index = 0; index < count; ++index) task(index, 0);
+}
+
+void Execution::Drain(Source& source, const Consumer& consume) {
+  ForEach(source.morsels(), source.is_large(), [&](size_t morsel, size_t worker) {
+    Generator<Batch> batches = source.Read(morsel);
+    while (std::optional<Batch> batch = batches.Next()) {
+      context_.CheckCanceled();
+      consume(std::move(*batch), morsel, worker);
+    }
+  });
+}
+
+std::vector<Batch> Execution::Materialize(Source& source) {
+  std::vector<std::vector<Batch>> by_morsel(source.morsels());
+  Drain(source, [&](Batch batch, size_t morsel, size_t /*worker*/) {
+    memory_.Charge(BytesOf(batch));
+    by_morsel[morsel].push_back(std::move(batch));
+  });
+  std::vector<Batch> all;
+  for (std::vector<Batch>& batches : by_morsel) std::ranges::move(batches, std::back_inserter(all));
+  return all;
+}
+
+Batch Execution::Collect(Source& source, const std::vector<Type>& types) {
+  return Concatenate(Materialize(source), types);
+}
+
+std::vector<Batch> Execution::Scatter(Source& source, const std::vector<Type>& types,
+                                      size_t key_count) {
+  if (key_count == 0 || !source.is_large()) return {Collect(source, types)};
+  const size_t count = std::bit_ceil(kBucketsPerWorker * width());
+  std::vector<std::vector<Batch>> pieces(width() * count);
+  Drain(source, [&](const Batch& batch, size_t /*morsel*/, size_t worker) {
+    memory_.Charge(BytesOf(batch));
+    const auto hashes = HashKeys(CanonicalKeys({batch.columns.data(), key_count}), batch.size);
+    std::vector<Selection> rows(count);
+    for (Selection& bucket : rows) bucket.reserve(2 * batch.size / count);
+    for (uint32_t row = 0; row < batch.size; ++row) rows[BucketOf(hashes[row], count)].push_back(row);
+    for (size_t bucket = 0; bucket < count; ++bucket) {
+      pieces[worker * count + bucket].push_back(batch.Select(std::move(rows[bucket])));
+    }
+  });
+  std::vector<Batch> buckets(count);
+  ForEach(count, /*is_large=*/true, [&](size_t bucket, size_t /*worker*/) {
+    std::vector<Batch> own;
+    for (size_t i = bucket; i < pieces.size(); i += count) {
+      std::ranges::move(pieces[i], std::back_inserter(own));
+    }
+    buckets[bucket] = Concatenate(std::move(own), types);
+  });
+  return buckets;
+}
+
+const OperatorProfile* Execution::ProfileOf(const PlanPtr& plan) const {
+  const auto found = profiles_.find(plan);
+  return found == profiles_.end() ? nullptr : &found->second;
+}
+
+}  // namespace freshet

@@ -1,0 +1,111 @@
+#include "executor/join_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "functions/evaluator.h"
+
+namespace freshet {
+namespace {
+
+GroupedRows GroupByKey(const Batch& rows, const std::vector<ExprPtr>& key,
+                       const std::vector<bool>& matches_null, EvalContext& context) {
+  Batch values = rows.size == 0 ? NullRows(TypesOf(key), 0) : EvaluateAll(key, rows, context);
+  values.columns = CanonicalKeys(values.columns);
+  Selection joinable = AllRows(rows.size);
+  for (size_t part = 0; part < key.size(); ++part) {
+    const Vector& column = values.columns[part];
+    if (matches_null[part] || column.nulls() == nullptr) continue;
+    std::erase_if(joinable, [&](uint32_t row) { return column.IsNull(row); });
+  }
+  return {values, joinable};
+}
+
+}  // namespace
+
+JoinTable::JoinTable(Batch rows, const std::vector<ExprPtr>& key,
+                     const std::vector<bool>& matches_null, EvalContext& context)
+    : rows_(std::move(rows)), grouped_(GroupByKey(rows_, key, matches_null, context)) {}
+
+std::span<const uint32_t> JoinTable::RowsOf(uint32_t group) const {
+  if (group == KeyTable::kAbsent) return {};
+  const uint32_t* all = grouped_.rows.data();
+  return {all + grouped_.starts[group], all + grouped_.starts[group + 1]};
+}
+
+Selection JoinTable::FindGroups(const Batch& key) const {
+  const std::vector<Vector> canonical = CanonicalKeys(key.columns);
+  return grouped_.table->Find(canonical, HashKeys(canonical, key.size));
+}
+
+Generator<JoinTable::Pairs> JoinTable::Expand(const Selection& groups,
+                                              const std::vector<uint8_t>* is_settled) const {
+  Pairs pairs;
+  if (grouped_.groups() == grouped_.rows.size()) {
+    pairs = UniquePairs(groups);
+    if (!pairs.probe.empty()) co_yield std::move(pairs);
+    co_return;
+  }
+  for (uint32_t row = 0; row < groups.size(); ++row) {
+    std::span<const uint32_t> rest = RowsOf(groups[row]);
+    while (!rest.empty() && (is_settled == nullptr || (*is_settled)[row] == 0)) {
+      const size_t count = std::min(rest.size(), kBatchRows - pairs.probe.size());
+      pairs.probe.insert(pairs.probe.end(), count, row);
+      pairs.build.insert(pairs.build.end(), rest.data(), rest.data() + count);
+      rest = rest.subspan(count);
+      if (pairs.probe.size() < kBatchRows) continue;
+      co_yield std::move(pairs);
+      pairs = Pairs();
+    }
+  }
+  if (!pairs.probe.empty()) co_yield std::move(pairs);
+}
+
+JoinTable::Pairs JoinTable::UniquePairs(const Selection& groups) const {
+  Pairs pairs{Selection(groups.size()), Selection(groups.size())};
+  size_t count = 0;
+  for (uint32_t row = 0; row < groups.size(); ++row) {
+    pairs.probe[count] = row;
+    pairs.build[count] = groups[row];
+    count += groups[row] != KeyTable::kAbsent ? 1 : 0;
+  }
+  pairs.probe.resize(count);
+  pairs.build.resize(count);
+  if (grouped_.rows.size() == rows_.size) return pairs;
+  for (uint32_t& row : pairs.build) row = grouped_.rows[row];
+  return pairs;
+}
+
+void JoinTable::SortGroups(const Expr& order, EvalContext& context) {
+  if (rows_.size == 0) return;
+  order_ = Evaluate(order, rows_, context).Flatten();
+  const SortOrder nulls_last;
+  const RowComparator comparator({&order_, 1}, {&nulls_last, 1});
+  for (uint32_t group = 0; group < grouped_.groups(); ++group) {
+    std::ranges::sort(grouped_.RowsOf(group),
+                      [&](uint32_t a, uint32_t b) { return comparator.Less(a, b); });
+  }
+}
+
+JoinTable::Pairs JoinTable::FindNearest(const Selection& groups, const Vector& probe,
+                                        std::string_view op) const {
+  const bool looks_back = op.starts_with('>');
+  // The split comes after the equal rows for `>=` and `<`, and before them otherwise.
+  const int most_before_split = looks_back == op.ends_with('=') ? 0 : -1;
+  Pairs pairs;
+  for (uint32_t row = 0; row < groups.size(); ++row) {
+    if (probe.IsNull(row)) continue;
+    const std::span<const uint32_t> sorted = RowsOf(groups[row]);
+    const auto split = std::ranges::partition_point(sorted, [&](uint32_t build) {
+      return !order_.IsNull(build) && CompareValues(order_, build, probe, row) <= most_before_split;
+    });
+    if (looks_back ? split == sorted.begin() : split == sorted.end() || order_.IsNull(*split)) {
+      continue;
+    }
+    pairs.probe.push_back(row);
+    pairs.build.push_back(looks_back ? *(split - 1) : *split);
+  }
+  return pairs;
+}
+
+}  // namespace freshet

@@ -1,0 +1,223 @@
+// A scan narrows its work in three steps: it skips partitions by min and max, probes a sealed
+// partition's index for the sharpest look-up, and drops the rows whose keys are not wanted.
+#include <algorithm>
+#include <utility>
+
+#include "executor/operators.h"
+#include "functions/evaluator.h"
+#include "planner/conditions.h"
+#include "storage/transaction.h"
+#include "types/strings.h"
+#include "types/time_zone.h"
+
+namespace freshet {
+namespace {
+
+// With more keys, or with more of a partition's rows than one in kLeastGain, a plain scan wins.
+constexpr size_t kMostIndexedKeys = 8192;
+constexpr size_t kLeastGain = 4;
+
+// The values of one column that are of use.
+struct Range {
+  StoredColumnId column = 0;
+  std::optional<Vector> least;
+  std::optional<Vector> most;
+  bool includes_null = false;
+
+  bool Excludes(const Segment& segment) const {
+    const ColumnStats* stats = segment.StatsOf(column);
+    if (stats == nullptr || (includes_null && stats->null_count > 0)) return false;
+    if (stats->null_count == segment.rows()) return true;
+    if (stats->min.is_null()) return false;
+    return (least && CompareValues(Vector::Constant(stats->max, 1), 0, *least, 0) < 0) ||
+           (most && CompareValues(Vector::Constant(stats->min, 1), 0, *most, 0) > 0);
+  }
+};
+
+struct Lookup {
+  std::vector<ExprPtr> key;  // By position in the scan.
+  std::shared_ptr<const KeyTable> values;
+  IndexKey index;
+  bool filters_rows = true;
+};
+
+class ScanSource final : public Source {
+ public:
+  ScanSource(const Plan& plan, Execution& execution)
+      : scan_(*plan.As<op::Scan>()),
+        columns_(plan.columns),
+        execution_(execution),
+        partitions_(execution.transaction().Scan(scan_.table, scan_.rows)) {}
+
+  // Uses a condition that a filter above will test.
+  void Narrow(const Expr& condition) {
+    std::vector<Value> values;
+    ExprPtr operand;
+    if (const auto comparison = AsConstantComparison(condition)) {
+      if (comparison->op != "=") return Bound(*comparison);
+      operand = comparison->operand;
+      values = {comparison->constant};
+    } else if (condition.IsCallTo("in")) {
+      operand = condition.arguments[0];
+      for (const ExprPtr& item : std::span(condition.arguments).subspan(1)) {
+        if (!item->constant.is_null()) values.push_back(item->constant);
+      }
+    }
+    if (!operand || !ReadsColumns(*operand)) return;
+    if (VolatilityOf(*operand) != Volatility::kImmutable) return;
+    VectorBuilder listed(operand->type);
+    for (const Value& value : values) listed.AppendValue(value);
+    const Vector keys = CanonicalKey(listed.View());
+    auto table = std::make_shared<KeyTable>(std::span(&operand->type, 1));
+    table->Insert({&keys, 1}, HashKeys({&keys, 1}, keys.size()));
+    Narrow({{operand}, table}, /*filters_rows=*/false);
+  }
+
+  void Narrow(const KeyLookup& wanted, bool filters_rows) {
+    if (wanted.values->size() == 0) return partitions_.clear();
+    Lookup lookup{ByPosition(wanted.key, columns_), wanted.values};
+    lookup.filters_rows = filters_rows;
+    for (size_t part = 0; part < lookup.key.size(); ++part) {
+      if (lookup.key[part]->kind == Expr::Kind::kColumn) {
+        Bound(lookup.key[part]->column, Summarize(wanted.values->keys().columns[part]));
+      }
+    }
+    lookup.index = IndexKeyOf(lookup.key);
+    lookups_.push_back(std::move(lookup));
+    std::ranges::stable_sort(lookups_, {}, [](const Lookup& each) { return each.values->size(); });
+  }
+
+  size_t morsels() const override { return partitions_.size(); }
+
+  bool is_large() const override {
+    size_t rows = 0;
+    for (const PartitionScan& partition : partitions_) rows += partition.MostRows();
+    const bool has_few_keys = !lookups_.empty() && lookups_[0].values->size() < kLargeRows / 128 &&
+                              std::ranges::all_of(partitions_, [this](const PartitionScan& each) {
+                                const Segment& segment = *each.partition().segment;
+                                return !segment.is_sealed() || IsSharp(lookups_[0], segment);
+                              });
+    return rows >= kLargeRows && !has_few_keys;
+  }
+
+  Generator<Batch> Read(size_t morsel) override {
+    const PartitionScan& partition = partitions_[morsel];
+    std::vector<const Lookup*> filters;
+    for (const Lookup& lookup : lookups_) {
+      if (lookup.filters_rows) filters.push_back(&lookup);
+    }
+    Generator<Batch> batches = partition.Read(scan_.stored, Candidates(partition, filters));
+    while (std::optional<Batch> batch = batches.Next()) {
+      execution_.context().CheckCanceled();
+      std::erase_if(filters, [&](const Lookup* lookup) { return !DropUnwanted(*lookup, *batch); });
+      execution_.scanned_rows() += static_cast<int64_t>(batch->size);
+      if (batch->size > 0) co_yield std::move(*batch);
+    }
+  }
+
+ private:
+  void Skip(const Range& range) {
+    std::erase_if(partitions_, [&](const PartitionScan& scan) {
+      return range.Excludes(*scan.partition().segment);
+    });
+  }
+
+  void Bound(const ConstantComparison& comparison) {
+    const ExprPtr operand = ByPosition(comparison.operand, columns_);
+    if (operand->kind != Expr::Kind::kColumn) return;
+    Range range{scan_.stored[operand->column].id};
+    (comparison.op.starts_with('<') ? range.most : range.least) =
+        Vector::Constant(comparison.constant, 1);
+    Skip(range);
+  }
+
+  void Bound(size_t position, const ColumnStats& keys) {
+    if (keys.min.is_null()) return;
+    Skip({scan_.stored[position].id, Vector::Constant(keys.min, 1), Vector::Constant(keys.max, 1),
+          keys.null_count > 0});
+  }
+
+  IndexKey IndexKeyOf(const std::vector<ExprPtr>& key) const {
+    IndexKey index{.fingerprint = std::string(execution_.context().time_zone().name())};
+    PlanColumns read;
+    for (const ExprPtr& part : key) {
+      ForEachColumn(*part, [&](ColumnId position) {
+        read.push_back({position});
+        index.columns.push_back(scan_.stored[position]);
+      });
+      const auto name_of = [&](ColumnId position) { return Concat("#", scan_.stored[position].id); };
+      index.fingerprint += ";" + ExprToString(*part, name_of);
+    }
+    index.hash = [&context = execution_.context(), key = ByPosition(key, read)](const Batch& rows) {
+      return HashKeys(CanonicalKeys(EvaluateAll(key, rows, context).columns), rows.size);
+    };
+    return index;
+  }
+
+  // Whether the keys can be expected to match only a small share of the rows.
+  static bool IsSharp(const Lookup& lookup, const Segment& segment) {
+    if (lookup.values->size() > kMostIndexedKeys) return false;
+    double most_distinct = 1;
+    for (const StoredColumn& column : lookup.index.columns) {
+      const ColumnStats* stats = segment.StatsOf(column.id);
+      if (stats == nullptr) return false;
+      most_distinct *= static_cast<double>(stats->most_distinct);
+    }
+    return static_cast<double>(2 * kLeastGain * lookup.values->size()) <= most_distinct;
+  }
+
+  // Takes the look-up that it answers out of `filters`.
+  std::optional<Selection> Candidates(const PartitionScan& scan,
+                                      std::vector<const Lookup*>& filters) const {
+    const Segment& segment = *scan.partition().segment;
+    if (!segment.is_sealed() || scan_.rows.kind == RowSet::Kind::kLost) return std::nullopt;
+    for (const Lookup& lookup : lookups_) {
+      if (!IsSharp(lookup, segment)) continue;
+      KeyIndexCache& indexes = execution_.transaction().store().indexes();
+      std::optional<Selection> rows = indexes.Get(scan.partition(), lookup.index)
+                                          ->Find(lookup.values->hashes(), segment.rows() / kLeastGain);
+      if (!rows) continue;
+      std::erase(filters, &lookup);
+      return rows;
+    }
+    return std::nullopt;
+  }
+
+  // Returns whether it is worth doing for the next batch too.
+  bool DropUnwanted(const Lookup& lookup, Batch& batch) const {
+    if (batch.size == 0) return true;
+    std::vector<Vector> keys;
+    try {
+      keys = CanonicalKeys(EvaluateAll(lookup.key, batch, execution_.context()).columns);
+    } catch (const SqlError& error) {
+      // The row at fault may be one that a filter above would have removed.
+      if (!error.IsDataError()) throw;
+      return true;
+    }
+    const Selection numbers = lookup.values->Find(keys, HashKeys(keys, batch.size));
+    Selection wanted;
+    for (uint32_t row = 0; row < batch.size; ++row) {
+      if (numbers[row] != KeyTable::kAbsent) wanted.push_back(row);
+    }
+    const bool pays = 2 * wanted.size() < batch.size || batch.size < kBatchRows / 2;
+    if (wanted.size() < batch.size) batch = batch.Select(std::move(wanted));
+    return pays;
+  }
+
+  op::Scan scan_;
+  PlanColumns columns_;
+  Execution& execution_;
+  std::vector<PartitionScan> partitions_;
+  std::vector<Lookup> lookups_;  // Fewest keys first.
+};
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::Scan& /*scan*/, const Opening& opening) {
+  auto source = std::make_unique<ScanSource>(*opening.plan, opening.execution);
+  for (const ExprPtr& condition : opening.conditions) source->Narrow(*condition);
+  for (const KeyLookup& lookup : opening.lookups) source->Narrow(lookup, /*filters_rows=*/true);
+  return source;
+}
+
+}  // namespace freshet

@@ -1,0 +1,62 @@
+// The operators whose rows are kept to be read again: shared sub-plans and recursion.
+#include <algorithm>
+#include <utility>
+
+#include "executor/operators.h"
+#include "types/error.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kMostRounds = 1'000'000;
+
+bool ReadsWorkTable(const PlanPtr& root, uint32_t number) {
+  bool reads = false;
+  ForEachNode(root, [&](const PlanPtr& plan) {
+    const auto* table = plan->As<op::WorkTable>();
+    reads = reads || (table != nullptr && table->number == number);
+  });
+  return reads;
+}
+
+Batch Unseen(const Batch& rows, KeyTable& seen) {
+  const std::vector<Vector> key = CanonicalKeys(rows.columns);
+  return rows.Select(seen.InsertNew(key, HashKeys(key, rows.size)));
+}
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::Shared& /*shared*/, const Opening& opening) {
+  Execution& execution = opening.execution;
+  auto& results = execution.shared_results();
+  if (!results.contains(opening.plan)) {
+    results.emplace(opening.plan, execution.Materialize(*execution.Open(opening.input())));
+  }
+  return SourceOf(results.at(opening.plan));
+}
+
+SourcePtr OpenOperator(const op::Recursion& recursion, const Opening& opening) {
+  Execution& execution = opening.execution;
+  const std::vector<Type> types = TypesOf(opening.plan->columns);
+  KeyTable seen(types);
+  BatchBuilder all(types);
+  for (size_t round = 0; round <= kMostRounds; ++round) {
+    Batch rows = execution.Collect(*execution.Open(opening.input(round == 0 ? 0 : 1)), types);
+    if (recursion.distinct) rows = Unseen(rows, seen);
+    if (rows.size == 0) return SourceOf({all.View()});
+    all.Append(rows);
+    execution.work_tables()[recursion.number] = {std::move(rows)};
+    std::erase_if(execution.shared_results(),
+                  [&](const auto& entry) { return ReadsWorkTable(entry.first, recursion.number); });
+  }
+  throw SqlError(SqlState::kLimitExceeded,
+                 Concat("recursive query did not end within ", kMostRounds, " rounds"))
+      .Hint("Check the data for a cycle, or add a condition that ends the recursion.");
+}
+
+SourcePtr OpenOperator(const op::WorkTable& table, const Opening& opening) {
+  return SourceOf(opening.execution.work_tables().at(table.number));
+}
+
+}  // namespace freshet

@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <utility>
+
+#include "executor/operators.h"
+
+namespace freshet {
+namespace {
+
+// Sorts rows whose last columns are their keys. Equal rows keep their order.
+class Sorter {
+ public:
+  Sorter(const op::Sort& sort, Execution& execution)
+      : wanted_(sort.first.value_or(INT64_MAX)), execution_(execution) {
+    for (const SortKey& key : sort.keys) orders_.push_back(key.order);
+  }
+
+  Batch Sorted(const Batch& rows, bool may_use_all_cores) const {
+    const RowComparator comparator(std::span(rows.columns).last(orders_.size()), orders_);
+    const auto less = [&](uint32_t a, uint32_t b) { return comparator.Less(a, b); };
+    Selection order = AllRows(rows.size);
+    if (wanted_ < rows.size) {
+      std::ranges::partial_sort(order, order.begin() + static_cast<ptrdiff_t>(wanted_), less);
+      order.resize(wanted_);
+      return rows.Select(std::move(order));
+    }
+    // Short runs stay in the cache, and let the work be shared and cancelled.
+    const auto at = [&](size_t row) { return order.data() + std::min(row, order.size()); };
+    const auto for_each_run = [&](size_t length, const std::function<void(size_t)>& work) {
+      execution_.ForEach((order.size() + length - 1) / length, may_use_all_cores,
+                         [&](size_t run, size_t /*worker*/) {
+                           execution_.context().CheckCanceled();
+                           work(run * length);
+                         });
+    };
+    for_each_run(kLargeRows, [&](size_t begin) { std::sort(at(begin), at(begin + kLargeRows), less); });
+    for (size_t length = kLargeRows; length < order.size(); length *= 2) {
+      for_each_run(2 * length, [&](size_t begin) {
+        std::inplace_merge(at(begin), at(begin + length), at(begin + 2 * length), less);
+      });
+    }
+    return rows.Select(std::move(order));
+  }
+
+  // Keeps only each morsel's first rows, so that top-k holds little.
+  SourcePtr Winnow(Source& source, const std::vector<Type>& types) const {
+    std::vector<Batch> winners(source.morsels());
+    execution_.ForEach(winners.size(), source.is_large(), [&](size_t morsel, size_t /*worker*/) {
+      BatchBuilder kept(types);
+      const auto shrink = [&] {
+        const Batch best = Sorted(kept.View(), /*may_use_all_cores=*/false);
+        kept = BatchBuilder(types);
+        kept.Append(best);
+      };
+      Generator<Batch> batches = source.Read(morsel);
+      while (const std::optional<Batch> batch = batches.Next()) {
+        kept.Append(*batch);
+        if (kept.size() >= kLargeRows) shrink();
+      }
+      if (kept.size() > wanted_) shrink();
+      winners[morsel] = kept.View();
+    });
+    return SourceOf(winners);
+  }
+
+  bool WantsFew() const { return wanted_ <= kLargeRows / 4; }
+
+ private:
+  size_t wanted_;
+  Execution& execution_;
+  std::vector<SortOrder> orders_;
+};
+
+// One morsel, so that whoever reads it sees the order.
+class Ordered final : public Source {
+ public:
+  explicit Ordered(Batch rows) : rows_(std::move(rows)) {}
+
+  size_t morsels() const override { return 1; }
+  bool is_large() const override { return rows_.size >= kLargeRows; }
+  Generator<Batch> Read(size_t /*morsel*/) override { return InBatches(rows_); }
+
+ private:
+  Batch rows_;
+};
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::Sort& sort, const Opening& opening) {
+  Execution& execution = opening.execution;
+  const PlanColumns& columns = opening.input()->columns;
+  std::vector<ExprPtr> exprs = RefsTo(columns);
+  for (const SortKey& key : sort.keys) exprs.push_back(key.expr);
+  SourcePtr rows =
+      Projected(execution.Open(opening.input(), sort.first ? KeyLookups() : opening.lookups),
+                ByPosition(exprs, columns), execution.context());
+  const Sorter sorter(sort, execution);
+  if (sorter.WantsFew()) rows = sorter.Winnow(*rows, TypesOf(exprs));
+  Batch sorted = sorter.Sorted(execution.Collect(*rows, TypesOf(exprs)), /*may_use_all_cores=*/true);
+  sorted.columns.resize(columns.size());
+  return std::make_unique<Ordered>(std::move(sorted));
+}
+
+}  // namespace freshet

@@ -1,0 +1,60 @@
+#include <atomic>
+#include <utility>
+
+#include "executor/operators.h"
+
+namespace freshet {
+namespace {
+
+class TableCall final : public Stage {
+ public:
+  TableCall(SourcePtr input, op::TableCall call, EvalContext& context)
+      : Stage(std::move(input)), call_(std::move(call)), context_(context) {}
+
+  Generator<Batch> Read(size_t morsel) override {
+    Generator<Batch> batches = input_->Read(morsel);
+    while (const std::optional<Batch> batch = batches.Next()) {
+      std::vector<bool> gave_rows(batch->size);
+      Generator<TableFunctionRows> results = Call(*batch);
+      while (std::optional<TableFunctionRows> result = results.Next()) {
+        context_.CheckCanceled();
+        for (const uint32_t row : result->input_rows) gave_rows[row] = true;
+        if (result->rows.size == 0) continue;
+        co_yield Beside(batch->Select(std::move(result->input_rows)), result->rows);
+      }
+      if (!call_.outer) continue;
+      Batch barren = batch->Select(RowsWhere(gave_rows, false));
+      if (barren.size > 0) co_yield Beside(barren, NullRows(ResultTypes(), barren.size));
+    }
+  }
+
+ private:
+  Generator<TableFunctionRows> Call(const Batch& batch) {
+    const int64_t first = next_sequence_.fetch_add(static_cast<int64_t>(batch.size));
+    return call_.call.function->run(
+        {EvaluateAll(call_.call.arguments, batch, context_), first, &context_});
+  }
+
+  std::vector<Type> ResultTypes() const {
+    std::vector<Type> types;
+    for (const Field& field : call_.call.function->columns) types.push_back(field.type);
+    return types;
+  }
+
+  op::TableCall call_;
+  EvalContext& context_;
+  std::atomic<int64_t> next_sequence_ = 1;
+};
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::TableCall& call, const Opening& opening) {
+  const PlanPtr& input = opening.input();
+  op::TableCall positional = call;
+  positional.call.arguments = ByPosition(call.call.arguments, input->columns);
+  return std::make_unique<TableCall>(
+      opening.execution.Open(input, LookupsOver(opening.lookups, *input)), std::move(positional),
+      opening.execution.context());
+}
+
+}  // namespace freshet

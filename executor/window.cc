@@ -1,0 +1,121 @@
+// Rows are scattered by partition key. Each bucket is then a morsel, which is grouped, sorted and
+// computed by the thread that reads it.
+#include <algorithm>
+#include <utility>
+
+#include "executor/grouped_rows.h"
+#include "executor/operators.h"
+#include "executor/window_frames.h"
+#include "planner/conditions.h"
+
+namespace freshet {
+namespace {
+
+class Window final : public Source {
+ public:
+  // The buckets' columns are the partition keys, the order's keys, and then the input's.
+  Window(std::vector<Batch> buckets, op::Window window, EvalContext& context)
+      : buckets_(std::move(buckets)), window_(std::move(window)), context_(context) {
+    for (const SortKey& key : window_.order_by) orders_.push_back(key.order);
+  }
+
+  size_t morsels() const override { return buckets_.size(); }
+  bool is_large() const override { return buckets_.size() > 1; }
+
+  Generator<Batch> Read(size_t morsel) override {
+    if (buckets_[morsel].size == 0 || window_.rank_bound == 0) return {};
+    const SortedPartitions sorted = Sort(std::exchange(buckets_[morsel], {}));
+    Batch result = sorted.rows;
+    for (const WindowCall& call : window_.calls) result.columns.push_back(Compute(call, sorted));
+    if (!window_.rank_bound) return InBatches(std::move(result));
+    Selection within = AllRows(result.size);
+    const Vector& ranks = result.columns.back();
+    std::erase_if(within, [&](uint32_t row) { return ranks.GetWide(row) > *window_.rank_bound; });
+    return InBatches(result.Select(std::move(within)));
+  }
+
+ private:
+  SortedPartitions Sort(const Batch& bucket) const {
+    const std::span<const Vector> columns(bucket.columns);
+    const auto order_keys = columns.subspan(window_.partition_by.size(), orders_.size());
+    const RowComparator comparator(order_keys, orders_);
+    GroupedRows grouped({CanonicalKeys(columns.first(window_.partition_by.size())), bucket.size},
+                        AllRows(bucket.size));
+    SortedPartitions sorted;
+    Selection order;
+    for (uint32_t group = 0; group < grouped.groups(); ++group) {
+      if (group % kBatchRows == 0) context_.CheckCanceled();
+      const std::span<uint32_t> rows = SortPartition(grouped.RowsOf(group), comparator);
+      const auto begin = static_cast<uint32_t>(order.size());
+      order.insert(order.end(), rows.begin(), rows.end());
+      const auto end = static_cast<uint32_t>(order.size());
+      sorted.partitions.resize(end, {begin, end});
+      for (uint32_t first = begin, next = begin; first < end; first = next) {
+        do {
+          ++next;
+        } while (next < end && comparator.Compare(order[first], order[next]) == 0);
+        sorted.peers.resize(next, {first, next});
+      }
+    }
+    if (!orders_.empty()) {
+      sorted.first_key = order_keys[0].Gather(order);
+      sorted.first_order = orders_[0];
+    }
+    const Batch input{{order_keys.end(), columns.end()}, bucket.size};
+    sorted.rows = input.Select(std::move(order));
+    return sorted;
+  }
+
+  // Returns the rows that are needed, in order.
+  std::span<uint32_t> SortPartition(std::span<uint32_t> rows,
+                                    const RowComparator& comparator) const {
+    const auto less = [&](uint32_t a, uint32_t b) { return comparator.Less(a, b); };
+    const bool is_cut = window_.rank_bound && *window_.rank_bound < std::ssize(rows) &&
+                        window_.calls[0].function->name == "row_number";
+    if (!is_cut) {
+      std::ranges::sort(rows, less);
+      return rows;
+    }
+    std::ranges::partial_sort(rows, rows.begin() + *window_.rank_bound, less);
+    return rows.first(*window_.rank_bound);
+  }
+
+  Vector Compute(const WindowCall& call, const SortedPartitions& sorted) const {
+    std::vector<Vector> arguments = EvaluateAll(call.arguments, sorted.rows, context_).columns;
+    for (Vector& argument : arguments) argument = argument.Flatten();
+    std::vector<RowRange> frames;
+    if (call.function->uses_frame) frames = ComputeFrames(call.frame, sorted, context_);
+    return call.function->compute({sorted.rows.size, arguments, sorted.partitions, sorted.peers,
+                                   frames, call.ignore_nulls, context_});
+  }
+
+  std::vector<Batch> buckets_;
+  op::Window window_;
+  EvalContext& context_;
+  std::vector<SortOrder> orders_;
+};
+
+}  // namespace
+
+SourcePtr OpenOperator(const op::Window& window, const Opening& opening) {
+  // A partition is wanted whole or not at all.
+  const KeyLookups lookups = LowerLookups(opening.lookups, [&](const ExprPtr& part) {
+    const auto is_it = [&](const ExprPtr& key) { return SameExpr(*key, *part); };
+    return std::ranges::any_of(window.partition_by, is_it) ? part : nullptr;
+  });
+  const PlanColumns& columns = opening.input()->columns;
+  std::vector<ExprPtr> exprs = window.partition_by;
+  for (const SortKey& key : window.order_by) exprs.push_back(key.expr);
+  std::ranges::copy(RefsTo(columns), std::back_inserter(exprs));
+
+  Execution& execution = opening.execution;
+  const SourcePtr rows = Projected(execution.Open(opening.input(), lookups),
+                                   ByPosition(exprs, columns), execution.context());
+  Plan::Operator positional =
+      MapExprs(window, [&](const ExprPtr& expr) { return ByPosition(expr, columns); });
+  return std::make_unique<Window>(
+      execution.Scatter(*rows, TypesOf(exprs), window.partition_by.size()),
+      std::get<op::Window>(std::move(positional)), execution.context());
+}
+
+}  // namespace freshet

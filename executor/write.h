@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "executor/execution.h"
+#include "planner/bound_statement.h"
+
+namespace freshet {
+
+// What to do when several rows would change one target row, and not all of them delete it.
+enum class OnDuplicate : uint8_t { kFail, kApplyOne };
+
+// The plan of a write, cut down to the columns that its clauses read, and optimised.
+PlanPtr PlanWrite(const BoundWrite& write, Execution& execution);
+
+// Runs DML from PlanWrite()'s plan, and returns how many rows it wrote. The transaction is changed
+// only after the plan has been read to its end. Requires: it holds the locks of the tables.
+int64_t RunWrite(const BoundWrite& write, const PlanPtr& plan, OnDuplicate on_duplicate,
+                 Execution& execution, Transaction& transaction);
+
+}  // namespace freshet

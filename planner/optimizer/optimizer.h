@@ -1,0 +1,29 @@
+// Each rewrite is a file of this folder. All keep the root's columns, in their order.
+#pragma once
+
+#include "functions/eval_context.h"
+#include "planner/optimizer/estimator.h"
+#include "planner/plan.h"
+
+namespace freshet {
+
+// All the rewrites, for a plan that is about to run.
+PlanPtr Optimize(const PlanPtr& plan, Estimator& estimator, EvalContext& context);
+
+// Removes each op::Shared that has one parent, so that the other rewrites see through it.
+PlanPtr InlineShared(const PlanPtr& plan);
+
+// Moves conditions down as far as they go, into joins and towards scans. On the way it turns outer
+// joins into inner ones, and tells a ranking window how many rows of each partition are wanted.
+PlanPtr PushFilters(const PlanPtr& plan);
+
+// Within each run of inner joins, joins the inputs that give the fewest rows first.
+PlanPtr OrderJoins(const PlanPtr& plan, Estimator& estimator);
+
+// Drops the columns that nothing reads, and what computes them.
+PlanPtr PruneColumns(const PlanPtr& plan);
+
+// (a AND b) OR (a AND c) gives a, and b OR c. Other conditions give their conjuncts.
+std::vector<ExprPtr> FactorConjuncts(const ExprPtr& condition);
+
+}  // namespace freshet
