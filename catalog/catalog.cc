@@ -136,17 +136,21 @@ ObjectId Catalog::ParentFor(ObjectKind kind, const ast::ObjectName& name,
 }
 
 std::vector<ObjectPtr> Catalog::All(ObjectKind kind) const {
-  std::vector<ObjectPtr> objects;
-  for (const auto& [id, object] : by_id_) {
-    if (object->kind == kind) objects.push_back(object);
-  }
-  return objects;
+  return Where([kind](const Object& object) { return object.kind == kind; });
 }
 
 std::vector<ObjectPtr> Catalog::Children(ObjectId parent) const {
+  return Where([parent](const Object& object) { return object.parent == parent; });
+}
+
+std::vector<ObjectPtr> Catalog::Temporary() const {
+  return Where([](const Object& object) { return object.session != 0; });
+}
+
+std::vector<ObjectPtr> Catalog::Where(const std::function<bool(const Object&)>& test) const {
   std::vector<ObjectPtr> objects;
   for (const auto& [id, object] : by_id_) {
-    if (object->parent == parent) objects.push_back(object);
+    if (test(*object)) objects.push_back(object);
   }
   return objects;
 }

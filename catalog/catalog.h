@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -38,6 +39,7 @@ class Catalog {
   // In order of ids, which is that of creation.
   std::vector<ObjectPtr> All(ObjectKind kind) const;
   std::vector<ObjectPtr> Children(ObjectId parent) const;
+  std::vector<ObjectPtr> Temporary() const;
 
   // The scope of the SQL that an object of a schema stores: that schema alone.
   NameScope ScopeOf(const Object& object) const;
@@ -53,6 +55,7 @@ class Catalog {
  private:
   using NameKey = std::tuple<ObjectId, ObjectKind, std::string, int64_t>;
   static NameKey KeyOf(const Object& object);
+  std::vector<ObjectPtr> Where(const std::function<bool(const Object&)>& test) const;
 
   std::map<ObjectId, ObjectPtr> by_id_;
   std::map<NameKey, ObjectPtr> by_name_;

@@ -28,6 +28,7 @@ struct Call {
 struct Layout {
   explicit Layout(const op::Aggregate& aggregate) : inputs(aggregate.keys) {
     key_count = inputs.size();
+ key_types = TypesOf(inputs);
     for (size_t key = 0; key < key_count; ++key) outputs.push_back(key);
     for (const AggregateCall& call : aggregate.calls) outputs.push_back(AddCall(call));
     // The canonical form of these keys is not one that the user gave, so a real one stands in.
@@ -73,6 +74,7 @@ struct Layout {
 
   std::vector<ExprPtr> inputs;
   size_t key_count = 0;
+  std::vector<Type> key_types;
   std::vector<Call> calls;
   std::vector<size_t> outputs;  // Positions among the keys and the calls' results.
 };
@@ -105,7 +107,7 @@ class Groups {
   Groups(const Layout& layout, Execution& execution)
       : layout_(layout),
         execution_(execution),
-        keys_(std::span(TypesOf(layout.inputs)).first(layout.key_count)) {
+        keys_(layout.key_types) {
     for (const Call& call : layout.calls) {
       states_.push_back(call.function->create(execution.context()));
     }

@@ -19,6 +19,8 @@ class Transaction;
 
 // What all statements share.
 struct ExecutorResources {
+  ExecutorResources(size_t cores, size_t memory_bytes) : workers(cores), memory(memory_bytes) {}
+
   WorkerPool workers;
   MemoryBudget memory;
 };

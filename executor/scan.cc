@@ -7,6 +7,7 @@
 #include "functions/evaluator.h"
 #include "planner/conditions.h"
 #include "storage/transaction.h"
+#include "types/error.h"
 #include "types/strings.h"
 #include "types/time_zone.h"
 

@@ -1,7 +1,6 @@
 #include "storage/store.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "storage/commit_format.h"
@@ -101,7 +100,9 @@ void Store::Apply(const Commit& commit, Version version) {
   const std::lock_guard lock(mutex_);
   for (const auto& [pin, pinned] : commit.pins) {
     std::map<ObjectId, Version>& owners = pins_[pin.table];
-    owners.erase(pin.owner);
+    if (const auto previous = owners.extract(pin.owner); previous && tables_.contains(pin.table)) {
+      moved_pins_[pin.table].emplace_back(version, previous.mapped());
+    }
     if (pinned) owners.emplace(pin.owner, *pinned);
     if (owners.empty()) pins_.erase(pin.table);
   }
@@ -182,17 +183,25 @@ Version Store::OldestSnapshot() const {
   return *live_snapshots_.begin();
 }
 
-std::optional<Version> Store::OldestPin(ObjectId table) const {
+Store::Horizon Store::HorizonOf(ObjectId table) {
   const std::lock_guard lock(mutex_);
-  const auto found = pins_.find(table);
-  if (found == pins_.end()) return std::nullopt;
-  return std::ranges::min(found->second | std::views::values);
+  const Version oldest_snapshot = *live_snapshots_.begin();
+  Version eventual = latest_->version;
+  if (const auto pins = pins_.find(table); pins != pins_.end()) {
+    for (const auto& [owner, pinned] : pins->second) eventual = std::min(eventual, pinned);
+  }
+  Version now = std::min(eventual, oldest_snapshot);
+  auto& moved = moved_pins_[table];
+  while (!moved.empty() && moved.front().first <= oldest_snapshot) moved.pop_front();
+  for (const auto& [when, from] : moved) now = std::min(now, from);
+  return {now, eventual};
 }
 
 void Store::ForgetTable(ObjectId id) {
   distinct_counts_.Forget(id);
   const std::lock_guard lock(mutex_);
   tables_.erase(id);
+  moved_pins_.erase(id);
 }
 
 }  // namespace freshet

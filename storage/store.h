@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <exception>
 #include <filesystem>
 #include <functional>
@@ -87,8 +88,13 @@ class Store {
 
   std::vector<ObjectId> TableIds() const;
   Version OldestSnapshot() const;
-  // The oldest version at which an owner needs the table, if any does.
-  std::optional<Version> OldestPin(ObjectId table) const;
+  // Rows that were deleted at or before `now` are needed by no one, and those up to `eventual` only
+  // by the present snapshots.
+  struct Horizon {
+    Version now = 0;
+    Version eventual = 0;
+  };
+  Horizon HorizonOf(ObjectId table);
   void ForgetTable(ObjectId id);
 
   const Clock& clock_;
@@ -99,9 +105,11 @@ class Store {
   std::atomic<int64_t> last_id_ = 0;
   std::atomic<int64_t> last_row_id_ = 0;
 
-  mutable std::mutex mutex_;  // Guards the next four.
+  mutable std::mutex mutex_;  // Guards the next five.
   std::map<ObjectId, std::shared_ptr<Table>> tables_;
   std::map<ObjectId, std::map<ObjectId, Version>> pins_;  // By table, then owner.
+  // By table: when a pin moved, and from where. Older snapshots still rely on it.
+  std::map<ObjectId, std::deque<std::pair<Version, Version>>> moved_pins_;
   std::multiset<Version> live_snapshots_;
   SnapshotPtr latest_;
 

@@ -118,6 +118,10 @@ void Transaction::DropTable(ObjectId table) { Set(commit_.tables, table, {.drops
 std::optional<std::string> Transaction::GetRecord(std::string_view key) const {
   const auto own = commit_.records.find(key);
   if (own != commit_.records.end()) return own->second;
+  return GetCommittedRecord(key);
+}
+
+std::optional<std::string> Transaction::GetCommittedRecord(std::string_view key) const {
   return store_.disk().Get(RecordKey(key), snapshot_->records);
 }
 
@@ -189,6 +193,14 @@ TableChange Transaction::ToChange(TableWrites writes) {
   std::erase_if(writes.deleted, [](const auto& entry) { return entry.second.empty(); });
   change.deleted = std::move(writes.deleted);
   return change;
+}
+
+void Transaction::RollBack() {
+  undo_.clear();
+  new_id_ranges_.clear();
+  commit_ = {};
+  writes_.clear();
+  locks_.ReleaseAll();
 }
 
 Version Transaction::Commit() {

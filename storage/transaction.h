@@ -47,6 +47,8 @@ class Transaction {
 
   // Records are small values that later layers keep under keys of their own.
   std::optional<std::string> GetRecord(std::string_view key) const;
+  // As the snapshot has it, whatever this transaction wrote.
+  std::optional<std::string> GetCommittedRecord(std::string_view key) const;
   std::map<std::string, std::string> GetRecords(std::string_view prefix) const;
   void PutRecord(const std::string& key, std::optional<std::string> value);
   void DeleteRecords(std::string_view prefix);
@@ -64,6 +66,8 @@ class Transaction {
   // Makes the writes durable and visible, and releases the locks. Returns the commit's version, or
   // the snapshot's if there was nothing to write. Afterwards the transaction is empty.
   Version Commit();
+  // Drops the writes and releases the locks.
+  void RollBack();
 
  private:
   struct TableWrites {

@@ -99,23 +99,20 @@ Upkeep::Outcome Upkeep::Tend(ObjectId id) {
   if (!table) return Outcome::kDone;
   LockManager::Owner locks(store_.locks(), /*is_background=*/true);
   locks.Acquire({id, LockKind::kSchema, /*shared=*/true}, {kLockPatience});
-  // Snapshots come first: a pin is in place before the snapshot that vouched for it goes.
-  const Version oldest_snapshot = store_.OldestSnapshot();
   if (table->dropped_at() != 0) {
-    if (oldest_snapshot < table->dropped_at()) return Outcome::kTryLater;
+    if (store_.OldestSnapshot() < table->dropped_at()) return Outcome::kTryLater;
     for (const Partition& partition : table->ClosedPartitions())
       store_.indexes().Forget(partition.id);
     store_.ForgetTable(id);
     return Outcome::kDone;
   }
-  const Version pinned = store_.OldestPin(id).value_or(store_.Latest()->version);
-  const Version horizon = std::min(oldest_snapshot, pinned);
+  const auto [horizon, eventual] = store_.HorizonOf(id);
   const std::vector<Partition> closed = table->ClosedPartitions();
   if (std::vector<Partition> sources = ChooseCompaction(closed, horizon); !sources.empty()) {
     Compact(id, *table, std::move(sources), horizon, locks);
   } else if (const auto full = std::ranges::find_if(closed, DeservesFile); full != closed.end()) {
     Seal(id, *full);
-  } else if (horizon < pinned && !ChooseCompaction(closed, pinned).empty()) {
+  } else if (horizon < eventual && !ChooseCompaction(closed, eventual).empty()) {
     return Outcome::kTryLater;
   }
   return Outcome::kDone;

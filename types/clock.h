@@ -19,9 +19,8 @@ inline constexpr Micros kDay = 24 * kHour;
 // Safe to call from any thread.
 class Clock {
  public:
-  // Follows the machine's time, or with `manual_start` stands still until it is moved.
-  explicit Clock(std::optional<Micros> manual_start)
-      : is_manual_(manual_start.has_value()), latest_(manual_start.value_or(0)) {}
+  // A manual clock stands still until it is moved. Any other follows the machine's time.
+  explicit Clock(bool is_manual) : is_manual_(is_manual) {}
 
   bool is_manual() const { return is_manual_; }
   Micros Now() const;
@@ -30,7 +29,7 @@ class Clock {
 
  private:
   bool is_manual_;
-  mutable std::atomic<Micros> latest_;
+  mutable std::atomic<Micros> latest_ = INT64_MIN;
 };
 
 }  // namespace freshet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "types/error.h"
+
+namespace freshet {
+
+enum class Severity : uint8_t { kNotice, kWarning };
+
+// Whom a session works for. Only the thread that runs a statement calls it. This base class is the
+// client of background work: it ignores notices and has no data to copy.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  virtual void Notify(Severity /*severity*/, const SqlError& /*message*/) {}
+  // Asks for the data of COPY ... FROM STDIN, in text or CSV.
+  virtual void StartCopyIn(size_t /*columns*/) { throw Unsupported("COPY FROM STDIN here"); }
+  // The next piece, cut anywhere, or nothing at the end. Throws if the client gives up.
+  virtual std::optional<std::string> ReadCopyData() { return std::nullopt; }
+};
+
+}  // namespace freshet

@@ -1,0 +1,88 @@
+#include "session/engine.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "executor/execution.h"
+#include "session/objects.h"
+#include "session/sequences.h"
+#include "session/statements/register.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kClockRecord = "clock";
+
+size_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+// Operators count what they hold, not their scratch copies, so half is left over for those.
+size_t DefaultMemoryLimit() {
+  return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGE_SIZE) / 2;
+}
+
+}  // namespace
+
+Engine::Engine(EngineOptions options)
+    : options_(std::move(options)),
+      clock_(options_.manual_clock.has_value()),
+      store_(options_.data_folder, clock_),
+      catalogs_(store_),
+      resources_(std::make_unique<ExecutorResources>(
+          UsableCores(), options_.memory_limit_bytes.value_or(DefaultMemoryLimit()))),
+      sequences_(std::make_unique<Sequences>(store_)) {
+  RegisterCoreStatements(*this);
+  PrepareFolder();
+}
+
+Engine::~Engine() = default;
+
+void Engine::PrepareFolder() {
+  const std::string kind = clock_.is_manual() ? "manual" : "real";
+  Transaction transaction(store_);
+  const std::optional<std::string> stored = transaction.GetRecord(kClockRecord);
+  if (stored && *stored != kind) {
+    throw SqlError(SqlState::kWrongState,
+                   Concat("data folder ", Quoted(options_.data_folder.string()),
+                          " was made with the ", *stored, " clock: start the server ",
+                          clock_.is_manual() ? "without" : "with", " --manual-clock"));
+  }
+  if (stored) return;
+  if (options_.manual_clock) clock_.AdvanceTo(*options_.manual_clock);
+  transaction.PutRecord(kClockRecord, kind);
+  EditCatalog(transaction, [this](CatalogEdit& edit) {
+    const Object database{.id = store_.NewId(),
+                          .kind = ObjectKind::kDatabase,
+                          .name = kDefaultDatabase,
+                          .created_on = clock_.Now()};
+    edit.Put(database);
+    AddBuiltInSchemas(database, edit);
+  });
+}
+
+Version Engine::EditCatalog(Transaction& transaction,
+                            const std::function<void(CatalogEdit&)>& change) {
+  CatalogEdit edit(catalogs_, transaction);
+  change(edit);
+  const Version version = edit.Commit();
+  if (catalog_listener_) catalog_listener_();
+  return version;
+}
+
+void Engine::DropTemporaryObjects(int64_t session) {
+  std::vector<ObjectPtr> doomed = catalogs_.Latest()->Temporary();
+  std::erase_if(doomed, [&](const ObjectPtr& each) { return session != 0 && each->session != session; });
+  if (doomed.empty()) return;
+  Transaction transaction(store_);
+  for (const ObjectPtr& object : doomed) transaction.Lock(ExclusiveLock(*object), {});
+  EditCatalog(transaction, [&](CatalogEdit& edit) {
+    for (const ObjectPtr& object : doomed) DropObject(object->id, handlers_, edit);
+  });
+}
+
+}  // namespace freshet

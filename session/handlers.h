@@ -1,0 +1,95 @@
+// How statements and kinds of object plug into the engine. Later layers register theirs at start-up,
+// so all of a feature lives in its own folder.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <typeindex>
+#include <vector>
+
+#include "catalog/object.h"
+#include "planner/bound_statement.h"
+#include "session/result.h"
+
+namespace freshet {
+
+class CatalogEdit;
+class StatementRun;
+struct Binding;
+
+// How a statement relates to the session's transaction.
+enum class Effect : uint8_t {
+  kReads,
+  kWrites,
+  kDefines,   // Commits what came before it, and then itself.
+  kControls,  // Ends or rewinds the transaction, so it also runs in a failed one.
+};
+
+template <typename Statement>
+struct HandlerOf {
+  Effect effect = Effect::kReads;
+  std::function<Result(const Statement&, StatementRun&)> run;
+  // Gives the result's columns, if any, and infers the parameters' types. It changes nothing. May
+  // be empty for a statement with neither.
+  std::function<std::optional<Fields>(const Statement&, StatementRun&)> describe;
+};
+using Handler = HandlerOf<ast::Statement>;
+
+// Rows about objects, for SHOW and DESCRIBE.
+struct Listing {
+  Fields columns;
+  std::function<std::vector<Row>(const Object&, StatementRun&)> rows;
+};
+
+// What the statements that all kinds share need to know of one kind. Any member may be empty.
+struct KindHooks {
+  // Stores an option of CREATE or ALTER ... SET in the object. Returns false if the kind has no such
+  // option. Without it, options are refused. COMMENT never comes here.
+  std::function<bool(const ast::Option&, Object&, StatementRun&)> set_option;
+  // Checks and completes an object that CREATE or ALTER is about to store. `before` is null for a
+  // new one.
+  std::function<void(Object& object, const Object* before, CatalogEdit&, StatementRun&)> on_store;
+  // Removes what the object has besides its catalog entry.
+  std::function<void(const Object&, CatalogEdit&)> on_drop;
+  // ALTER ... SUSPEND or RESUME, under the object's exclusive lock.
+  std::function<void(const Object&, bool suspend, StatementRun&)> set_suspended;
+  // ALTER ... REFRESH.
+  HandlerOf<ast::Alter> refresh;
+  // The object's rows, in FROM.
+  std::function<BoundQuery(const ObjectPtr&, Binding&, StatementRun&)> bind;
+  // Set if DML consumes the object by reading it. The statement holds its write lock.
+  std::function<void(const Object&, StatementRun&)> consume;
+  Listing show;      // One row for each object.
+  Listing describe;  // Without it, DESCRIBE gives the row of SHOW.
+};
+
+class Handlers {
+ public:
+  template <typename Statement>
+  void Add(HandlerOf<Statement> typed) {
+    by_type_[typeid(Statement)] = {typed.effect, Untyped(std::move(typed.run)),
+                                   Untyped(std::move(typed.describe))};
+  }
+  // Throws 0A000 if there is none.
+  const Handler& For(const ast::Statement& statement) const;
+
+  KindHooks& Kind(ObjectKind kind) { return kinds_[kind]; }
+  const KindHooks& Kind(ObjectKind kind) const;
+
+ private:
+  template <typename Returned, typename Statement>
+  static std::function<Returned(const ast::Statement&, StatementRun&)> Untyped(
+      std::function<Returned(const Statement&, StatementRun&)> typed) {
+    if (!typed) return nullptr;
+    return [typed = std::move(typed)](const ast::Statement& statement, StatementRun& run) {
+      return typed(static_cast<const Statement&>(statement), run);
+    };
+  }
+
+  std::map<std::type_index, Handler> by_type_;
+  std::map<ObjectKind, KindHooks> kinds_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,159 @@
+#include "session/objects.h"
+
+#include <utility>
+
+#include "session/engine.h"
+#include "session/session.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+void AddLocks(const Object& object, const Catalog& catalog, std::vector<LockRequest>& locks) {
+  locks.push_back(ExclusiveLock(object));
+  if (object.kind != ObjectKind::kDatabase && object.kind != ObjectKind::kSchema) return;
+  for (const ObjectPtr& child : catalog.Children(object.id)) AddLocks(*child, catalog, locks);
+}
+
+// What a name means may change while its lock is awaited, so it is sought again until it holds.
+ObjectPtr FindAndLock(const std::function<ObjectPtr()>& find, StatementRun& run) {
+  while (true) {
+    const CatalogPtr seen = run.shared_catalog();
+    ObjectPtr object = find();
+    if (!object) return nullptr;
+    std::vector<LockRequest> locks;
+    AddLocks(*object, *seen, locks);
+    run.Lock(std::move(locks));
+    if (run.shared_catalog() == seen) return object;
+  }
+}
+
+const KindHooks& HooksOf(ObjectKind kind, const StatementRun& run) {
+  return std::as_const(run.engine().handlers()).Kind(kind);
+}
+
+}  // namespace
+
+NameScope DdlScope(const StatementRun& run) {
+  NameScope scope = run.session().scope();
+  const ObjectPtr current = run.catalog().CurrentSchema(scope);
+  scope.schemas.clear();
+  if (current) scope.schemas.push_back(current->name);
+  return scope;
+}
+
+ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
+                     StatementRun& run) {
+  const NameScope scope = DdlScope(run);
+  if (if_exists && !run.catalog().Find(kind, name, scope)) {
+    run.Notify(Severity::kNotice, Concat(ast::KindName(kind), " ", Quoted(name.ToString()),
+                                         " does not exist, skipping"));
+    return nullptr;
+  }
+  ObjectPtr object = run.catalog().Get(kind, name, scope);
+  if (object->kind == kind) return object;
+  throw SqlError(SqlState::kWrongObjectType,
+                 Concat(Quoted(object->name), " is a ", ast::KindName(object->kind), ", not a ",
+                        ast::KindName(kind)))
+      .At(name.offset());
+}
+
+ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
+                     StatementRun& run) {
+  return FindAndLock([&] { return FindObject(kind, name, if_exists, run); }, run);
+}
+
+void SetOptions(const ast::Options& options, Object& object, StatementRun& run) {
+  const KindHooks& hooks = HooksOf(object.kind, run);
+  for (const ast::Option& option : options) {
+    try {
+      if (option.name == "comment") {
+        object.comment = option.AsText();
+      } else if (!hooks.set_option || !hooks.set_option(option, object, run)) {
+        throw SqlError(SqlState::kSyntaxError, Concat("a ", ast::KindName(object.kind),
+                                                      " has no option ", ToUpper(option.name)));
+      }
+    } catch (SqlError& error) {
+      error.At(option.offset);
+      throw;
+    }
+  }
+}
+
+void StoreObject(Object object, const Object* before, CatalogEdit& edit, StatementRun& run) {
+  const KindHooks& hooks = HooksOf(object.kind, run);
+  if (hooks.on_store) hooks.on_store(object, before, edit, run);
+  edit.Put(std::move(object));
+}
+
+void AlterObject(ObjectId id, const std::function<void(Object&)>& change, StatementRun& run) {
+  run.EditCatalog([&](CatalogEdit& edit) {
+    const ObjectPtr before = edit.catalog().Find(id);
+    Object object = *before;
+    change(object);
+    StoreObject(std::move(object), before.get(), edit, run);
+  });
+}
+
+void DropObject(ObjectId id, const Handlers& handlers, CatalogEdit& edit) {
+  const ObjectPtr object = edit.catalog().Find(id);
+  if (!object) return;
+  for (const ObjectPtr& child : edit.catalog().Children(id)) DropObject(child->id, handlers, edit);
+  if (const auto& on_drop = handlers.Kind(object->kind).on_drop) on_drop(*object, edit);
+  edit.Erase(id);
+}
+
+void AddBuiltInSchemas(const Object& database, CatalogEdit& edit) {
+  for (const char* name : {"information_schema", kDefaultSchema}) {
+    edit.Put({.id = edit.transaction().store().NewId(),
+              .kind = ObjectKind::kSchema,
+              .parent = database.id,
+              .name = name,
+              .created_on = database.created_on});
+  }
+}
+
+std::string TagOf(std::string_view verb, ObjectKind kind) {
+  return Concat(verb, " ", ToUpper(ast::KindName(kind)));
+}
+
+Creation::Creation(const ast::Create& statement, StatementRun& run)
+    : statement_(statement), run_(run) {
+  const ast::CreateMode& mode = statement.mode;
+  const bool takes_over = mode.or_replace || mode.or_alter;
+  existing_ = takes_over ? FindAndLock([this] { return FindHolder(); }, run) : FindHolder();
+  if (is_needless()) {
+    run.Notify(Severity::kNotice, existing_->Label() + " already exists, skipping");
+    return;
+  }
+  if (existing_ && (!takes_over || existing_->kind != statement.kind)) {
+    throw AlreadyExists(*existing_).At(statement.name.offset());
+  }
+  object_ = {.id = altered() != nullptr ? existing_->id : run.engine().store().NewId(),
+             .kind = statement.kind,
+             .parent = run.catalog().ParentFor(statement.kind, statement.name, DdlScope(run)),
+             .name = statement.name.last().text,
+             .session = mode.temporary ? run.session().id() : 0,
+             .created_on = altered() != nullptr ? existing_->created_on : run.now()};
+  if (mode.transient) object_.properties["transient"] = "true";
+  SetOptions(statement.options, object_, run);
+}
+
+ObjectPtr Creation::FindHolder() const {
+  NameScope scope = DdlScope(run_);
+  if (!statement_.mode.temporary) scope.session = 0;
+  const ObjectPtr holder = run_.catalog().Find(statement_.kind, statement_.name, scope);
+  // A temporary object hides a permanent one, and does not replace it.
+  return holder && holder->session == scope.session ? holder : nullptr;
+}
+
+Result Creation::Commit(const std::function<void(CatalogEdit&)>& also) {
+  run_.EditCatalog([&](CatalogEdit& edit) {
+    if (existing_ && altered() == nullptr) DropObject(existing_->id, run_.engine().handlers(), edit);
+    StoreObject(object_, altered(), edit, run_);
+    if (also) also(edit);
+  });
+  return result();
+}
+
+}  // namespace freshet

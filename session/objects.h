@@ -1,0 +1,67 @@
+// What CREATE, ALTER and DROP do alike for every kind of object.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "catalog/catalog_edit.h"
+#include "session/handlers.h"
+#include "session/statement_run.h"
+
+namespace freshet {
+
+// DDL looks for an unqualified name only in the current schema.
+NameScope DdlScope(const StatementRun& run);
+
+// Finds an object of this kind. If it is missing, gives a notice and null under `if_exists`.
+ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists, StatementRun& run);
+// The same, under the exclusive lock of the object and of all that it contains.
+ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists, StatementRun& run);
+
+// Stores each option through the kind's hook. An unknown one is 42601.
+void SetOptions(const ast::Options& options, Object& object, StatementRun& run);
+// Puts an object into the catalog through its kind's hook. `before` is null for a new one.
+void StoreObject(Object object, const Object* before, CatalogEdit& edit, StatementRun& run);
+// Commits a change to one object. Requires: its exclusive lock.
+void AlterObject(ObjectId id, const std::function<void(Object&)>& change, StatementRun& run);
+// Removes an object, if it is still there, and all that it contains.
+void DropObject(ObjectId id, const Handlers& handlers, CatalogEdit& edit);
+
+void AddBuiltInSchemas(const Object& database, CatalogEdit& edit);
+
+// "CREATE DYNAMIC TABLE", of "CREATE" and the kind.
+std::string TagOf(std::string_view verb, ObjectKind kind);
+
+// One CREATE statement: it sorts out OR REPLACE, OR ALTER and IF NOT EXISTS.
+//
+//   Creation creation(statement, run);
+//   if (creation.is_needless()) return creation.result();
+//   creation.object().columns = ...;
+//   return creation.Commit();
+class Creation {
+ public:
+  // Locks the object that has the name, if the statement replaces or alters it.
+  Creation(const ast::Create& statement, StatementRun& run);
+
+  bool is_needless() const { return existing_ && statement_.mode.if_not_exists; }
+  // The holder of the name, or null.
+  const ObjectPtr& existing() const { return existing_; }
+  // Under OR ALTER, the object that stays; else null.
+  const Object* altered() const { return statement_.mode.or_alter ? existing_.get() : nullptr; }
+  // With its id, name and options. Under OR ALTER it has the id and creation time of the old one.
+  Object& object() { return object_; }
+
+  // `also` makes further changes, once the object is in the catalog.
+  Result Commit(const std::function<void(CatalogEdit&)>& also = {});
+  Result result() const { return Result::Done(TagOf("CREATE", statement_.kind)); }
+
+ private:
+  ObjectPtr FindHolder() const;
+
+  const ast::Create& statement_;
+  StatementRun& run_;
+  ObjectPtr existing_;
+  Object object_;
+};
+
+}  // namespace freshet

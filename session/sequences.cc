@@ -1,0 +1,80 @@
+#include "session/sequences.h"
+
+#include "storage/bytes.h"
+#include "storage/transaction.h"
+#include "types/log.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr size_t kValuesAhead = 32'768;
+
+std::string KeyOf(ObjectId sequence) { return "sequence/" + KeyPart(sequence); }
+
+std::string Encode(Int128 next) {
+  return ByteWriter().SqlValue(Value::Of(Type::Integer(), next)).Take();
+}
+
+int64_t NumberProperty(const Object& sequence, std::string_view key) {
+  return std::stoll(sequence.Property(key).value_or("1"));
+}
+
+}  // namespace
+
+Sequences::~Sequences() {
+  try {
+    Transaction transaction(store_);
+    for (const auto& [id, state] : states_) {
+      if (transaction.GetRecord(KeyOf(id))) transaction.PutRecord(KeyOf(id), Encode(state.next));
+    }
+    transaction.Commit();
+  } catch (...) {
+    LogWarning("sequences will skip some values: " + CurrentError().message());
+  }
+}
+
+ExprPtr Sequences::NextValueCall(const Object& sequence) {
+  const auto draw = [this, sequence](const KernelCall& call) { return Draw(sequence, call.rows); };
+  return MakeCall({"nextval", sequence.name, Volatility::kVolatile, /*is_strict=*/false, draw},
+                  Type::Integer(), {});
+}
+
+Int128 Sequences::Peek(const Object& sequence) {
+  const std::lock_guard lock(mutex_);
+  return StateOf(sequence).next;
+}
+
+void Sequences::Forget(ObjectId sequence, Transaction& transaction) {
+  transaction.PutRecord(KeyOf(sequence), std::nullopt);
+}
+
+Vector Sequences::Draw(const Object& sequence, size_t count) {
+  const Int128 step = NumberProperty(sequence, "increment");
+  const std::lock_guard lock(mutex_);
+  State& state = StateOf(sequence);
+  const Int128 end = state.next + step * count;
+  if (!FitsInt64(end - step)) {
+    throw SqlError(SqlState::kNumericOutOfRange, sequence.Label() + " has run out of values");
+  }
+  if (step > 0 ? end > state.reserved : end < state.reserved) {
+    const Int128 reserved = end + step * kValuesAhead;
+    store_.Write({.records = {{KeyOf(sequence.id), Encode(reserved)}}});
+    state.reserved = reserved;
+  }
+  Vector values = Vector::Allocate(Type::Integer(), count);
+  for (size_t row = 0; row < count; ++row, state.next += step) {
+    values.mutable_data<int64_t>()[row] = static_cast<int64_t>(state.next);
+  }
+  return values;
+}
+
+Sequences::State& Sequences::StateOf(const Object& sequence) {
+  if (const auto known = states_.find(sequence.id); known != states_.end()) return known->second;
+  const std::optional<std::string> stored = Transaction(store_).GetRecord(KeyOf(sequence.id));
+  const Int128 next =
+      stored ? ByteReader(*stored).SqlValue().Get<Int128>() : NumberProperty(sequence, "start");
+  return states_[sequence.id] = {next, next};
+}
+
+}  // namespace freshet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "catalog/object.h"
+#include "functions/expr.h"
+
+namespace freshet {
+
+class Store;
+class Transaction;
+
+// Hands out the values of sequences, outside any transaction. Values are reserved on disk some way
+// ahead, so a crash leaves a gap and never a repeat; a clean stop leaves none. Safe to call from any
+// thread. A sequence's properties are "start" and "increment".
+class Sequences {
+ public:
+  explicit Sequences(Store& store) : store_(store) {}
+  ~Sequences();
+
+  // The call that draws a value for each row.
+  ExprPtr NextValueCall(const Object& sequence);
+  // The value that would be drawn next.
+  Int128 Peek(const Object& sequence);
+  static void Forget(ObjectId sequence, Transaction& transaction);
+
+ private:
+  struct State {
+    Int128 next = 0;
+    Int128 reserved = 0;  // What a restart would go on from.
+  };
+
+  Vector Draw(const Object& sequence, size_t count);
+  State& StateOf(const Object& sequence);
+
+  Store& store_;
+  std::mutex mutex_;
+  std::map<ObjectId, State> states_;
+};
+
+}  // namespace freshet

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/binder/binder.h"
+#include "session/client.h"
+#include "session/handlers.h"
+#include "session/result.h"
+#include "session/settings.h"
+#include "session/transaction_block.h"
+
+namespace freshet {
+
+class Engine;
+
+// Text in, results out. One thread at a time uses a session; Cancel() and Terminate() are for any.
+//
+// A request is one Query message, or all that comes before a Sync:
+//
+//   try {
+//     for (statement : session.Parse(text).statements) Send(session.Execute(*statement));
+//     session.EndRequest();
+//   } catch (...) { session.FailRequest(); }
+class Session {
+ public:
+  // It starts in the default database. The engine and the client must outlive it.
+  Session(Engine& engine, Client& client);
+  // Rolls back, and drops the session's temporary objects.
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  ParsedScript Parse(std::string_view text, bool has_parameters = false);
+  // The result's columns, if any, without running the statement. Fills in the parameters' types.
+  std::optional<Fields> Describe(const ast::Statement& statement, Parameters& parameters);
+  Result Execute(const ast::Statement& statement, Parameters parameters = {});
+  // Commits, unless a block is open. Until then the request's work is not durable.
+  void EndRequest();
+  // Must follow any error of the request, whoever raised it.
+  void FailRequest() { block_.Fail(); }
+
+  // Throws unless the transaction allows a statement with this effect, and prepares for it. Execute()
+  // calls it; a handler whose effect depends on its statement calls it again.
+  void Admit(const ast::Statement& statement, Effect effect);
+
+  // Stops the running statement. ClearCancel() is for the start of a request.
+  void Cancel() { is_canceled_ = true; }
+  void ClearCancel() { is_canceled_ = false; }
+  // Stops this statement and every later one.
+  void Terminate() { is_terminated_ = true; }
+  void CheckCanceled() const;
+
+  // Throws 3D000 if there is none of exactly that name, or of its other spelling.
+  void UseDatabase(const std::string& name);
+  // Makes a database or schema current, or the schema that holds another object.
+  void Use(const Object& object, const Catalog& catalog);
+  // Where unqualified names are sought.
+  NameScope scope() const;
+
+  // Sends a message the first time that a session gives this key.
+  void NotifyOnce(const std::string& key, Severity severity, const SqlError& message);
+
+  int64_t id() const { return id_; }
+  Engine& engine() const { return engine_; }
+  Client& client() const { return client_; }
+  Settings& settings() { return settings_; }
+  // A setting, or what SHOW tells of the open transaction.
+  std::string Setting(std::string_view name) const;
+  TransactionBlock& block() { return block_; }
+  std::map<std::string, Value>& variables() { return variables_; }
+  // Throws if it is not set.
+  const Value& Variable(const std::string& name) const;
+
+  // What USE ROLE and USE WAREHOUSE chose. Neither has any effect.
+  std::string role = "accountadmin";
+  std::optional<std::string> warehouse;
+  // Set by DEALLOCATE and DISCARD: forgets a prepared statement, or all. May be empty.
+  std::function<void(const std::optional<std::string>& name)> deallocate;
+
+ private:
+  ast::StatementPtr ResolveNames(const ast::Statement& statement) const;
+
+  Engine& engine_;
+  Client& client_;
+  int64_t id_;
+  std::string database_;
+  Settings settings_;
+  TransactionBlock block_;
+  std::map<std::string, Value> variables_;
+  std::set<std::string> notified_;
+  std::atomic<bool> is_canceled_ = false;
+  std::atomic<bool> is_terminated_ = false;
+};
+
+// A block's mode where BEGIN says nothing.
+ast::TransactionMode DefaultMode(const Settings& settings);
+
+}  // namespace freshet

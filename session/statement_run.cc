@@ -1,0 +1,143 @@
+#include "session/statement_run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "executor/execution.h"
+#include "session/engine.h"
+#include "session/sequences.h"
+#include "session/session.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+constexpr SqlState kSuccess{"00000"};
+}
+
+LockRequest SharedLock(const Object& object) {
+  return {object.id, LockRequest::Kind::kSchema, /*shared=*/true, object.name};
+}
+
+LockRequest WriteLock(const Object& object) {
+  return {object.id, LockRequest::Kind::kWrite, /*shared=*/false, object.name};
+}
+
+LockRequest ExclusiveLock(const Object& object) {
+  return {object.id, LockRequest::Kind::kSchema, /*shared=*/false, object.name};
+}
+
+StatementRun::StatementRun(Session& session, std::shared_ptr<Transaction> transaction,
+                           Parameters parameters)
+    : session_(session),
+      transaction_(std::move(transaction)),
+      catalog_(CatalogOf(*transaction_->snapshot())),
+      parameters_(std::move(parameters)),
+      now_(session.engine().clock().Now()),
+      time_zone_(session.settings().time_zone()) {
+  if (const auto timeout = session.settings().statement_timeout()) {
+    deadline_ = std::chrono::steady_clock::now() + *timeout;
+  }
+}
+
+StatementRun::~StatementRun() = default;
+
+void StatementRun::CheckCanceled() const {
+  session_.CheckCanceled();
+  if (deadline_ && std::chrono::steady_clock::now() > *deadline_) {
+    throw SqlError(SqlState::kCanceled, "canceling statement due to statement timeout");
+  }
+}
+
+const FunctionRegistry& StatementRun::functions() const { return engine().functions(); }
+
+Value StatementRun::Variable(const std::string& name) const { return session_.Variable(name); }
+
+ExprPtr StatementRun::NextValue(const Object& sequence) {
+  return engine().sequences().NextValueCall(sequence);
+}
+
+BoundQuery StatementRun::BindRelation(const ObjectPtr& relation, Binding& binding) {
+  return std::as_const(engine().handlers()).Kind(relation->kind).bind(relation, binding, *this);
+}
+
+Engine& StatementRun::engine() const { return session_.engine(); }
+
+Execution& StatementRun::execution() {
+  if (!execution_) execution_ = std::make_unique<Execution>(engine().resources(), *transaction_, *this);
+  return *execution_;
+}
+
+Binding StatementRun::NewBinding() {
+  return {*this, session_.scope(), session_.settings().dialect(), &parameters_};
+}
+
+StoredSql StatementRun::ToStored(std::string text) const {
+  const Settings& settings = session_.settings();
+  return {std::move(text), settings.dialect(), settings.parse_options().standard_conforming_strings};
+}
+
+void StatementRun::Lock(std::vector<LockRequest> requests) {
+  std::ranges::sort(requests);
+  const LockWait wait{session_.settings().lock_timeout(), [this] { CheckCanceled(); }};
+  bool took_any = false;
+  for (const LockRequest& request : requests) took_any |= transaction_->Lock(request, wait);
+  if (!took_any) return;
+  const SnapshotPtr latest = engine().store().Latest();
+  if (!session_.block().is_repeatable_read()) {
+    transaction_->ReadAt(latest);
+    catalog_ = CatalogOf(*latest);
+    return;
+  }
+  for (const LockRequest& request : requests) CheckUnchanged(request, *latest);
+}
+
+void StatementRun::CheckUnchanged(const LockRequest& request, const Snapshot& latest) const {
+  const bool has_new_rows =
+      request.kind == LockRequest::Kind::kWrite &&
+      engine().store().ChangedSince(request.object, transaction_->snapshot()->version);
+  if (has_new_rows || CatalogOf(latest)->Find(request.object) != catalog_->Find(request.object)) {
+    throw SqlError(SqlState::kSerializationFailure,
+                   "could not serialize access due to a concurrent change of " + Quoted(request.name));
+  }
+}
+
+void StatementRun::BindAndLock(const std::function<std::vector<LockRequest>(Binding&)>& bind) {
+  const Handlers& handlers = engine().handlers();
+  while (true) {
+    const SnapshotPtr seen = transaction_->snapshot();
+    Binding binding = NewBinding();
+    std::vector<LockRequest> requests = bind(binding);
+    std::vector<ObjectPtr> consumed = std::move(binding.reads);
+    std::erase_if(consumed, [&](const ObjectPtr& read) { return !handlers.Kind(read->kind).consume; });
+    for (const ObjectPtr& stream : consumed) {
+      requests.insert(requests.end(), {SharedLock(*stream), WriteLock(*stream)});
+    }
+    Lock(std::move(requests));
+    // A plan reads its tables at whatever the snapshot is then, but a stream's interval is bound.
+    if (CatalogOf(*seen) != catalog_ || (!consumed.empty() && seen != transaction_->snapshot())) {
+      continue;
+    }
+    for (const ObjectPtr& stream : consumed) handlers.Kind(stream->kind).consume(*stream, *this);
+    return;
+  }
+}
+
+Version StatementRun::EditCatalog(const std::function<void(CatalogEdit&)>& change) {
+  const Version version = engine().EditCatalog(*transaction_, change);
+  transaction_->ReadAt(engine().store().Latest());
+  catalog_ = CatalogOf(*transaction_->snapshot());
+  return version;
+}
+
+void StatementRun::Notify(Severity severity, std::string message) const {
+  const SqlState state = severity == Severity::kWarning ? SqlState::kWarning : kSuccess;
+  session_.client().Notify(severity, SqlError(state, std::move(message)));
+}
+
+void StatementRun::Finish() {
+  execution_ = nullptr;
+  transaction_ = nullptr;
+  for (const std::function<void()>& action : std::exchange(afterwards_, {})) action();
+}
+
+}  // namespace freshet

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "planner/binder/binder.h"
+#include "session/client.h"
+#include "storage/transaction.h"
+#include "types/time_zone.h"
+
+namespace freshet {
+
+class CatalogEdit;
+class Engine;
+class Execution;
+class Session;
+
+// One statement while it runs: its time, snapshot and transaction. It is what handlers, the binder
+// and kernels see of the session.
+class StatementRun final : public BindEnvironment {
+ public:
+  StatementRun(Session& session, std::shared_ptr<Transaction> transaction,
+               Parameters parameters = {});
+  ~StatementRun() override;
+
+  // For the kernels of session functions: every statement's context is one of these.
+  static StatementRun& Of(EvalContext& context) { return dynamic_cast<StatementRun&>(context); }
+
+  Micros now() const override { return now_; }
+  const TimeZone& time_zone() const override { return time_zone_; }
+  void CheckCanceled() const override;
+  const Catalog& catalog() const override { return *catalog_; }
+  const FunctionRegistry& functions() const override;
+  Value Variable(const std::string& name) const override;
+  ExprPtr NextValue(const Object& sequence) override;
+  BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override;
+
+  Session& session() const { return session_; }
+  Engine& engine() const;
+  Transaction& transaction() const { return *transaction_; }
+  const CatalogPtr& shared_catalog() const { return catalog_; }
+  Parameters& parameters() { return parameters_; }
+  Execution& execution();
+  // For a refresh, which runs as of its data timestamp.
+  void SetNow(Micros now) { now_ = now; }
+
+  // In the session's scope and dialect.
+  Binding NewBinding();
+  // Text of this statement, as an object should keep it.
+  StoredSql ToStored(std::string text) const;
+
+  // Takes the locks in a fixed order and, if any was new, moves to the latest snapshot.
+  void Lock(std::vector<LockRequest> requests);
+  // Binds a statement that writes. `bind` returns the locks that it needs, and is called again if
+  // what it saw was out of date once they were held. The streams that it reads are consumed.
+  void BindAndLock(const std::function<std::vector<LockRequest>(Binding&)>& bind);
+  // Commits an edit of the catalog, together with the statement's other writes.
+  Version EditCatalog(const std::function<void(CatalogEdit&)>& change);
+
+  void Notify(Severity severity, std::string message) const;
+  // Runs an action once the statement's rows have been read, when it holds no snapshot any more.
+  void Afterwards(std::function<void()> action) { afterwards_.push_back(std::move(action)); }
+  void Finish();
+
+ private:
+  // Under REPEATABLE READ, throws 40001 if the locked object has changed since the snapshot.
+  void CheckUnchanged(const LockRequest& request, const Snapshot& latest) const;
+
+  Session& session_;
+  std::shared_ptr<Transaction> transaction_;
+  CatalogPtr catalog_;
+  Parameters parameters_;
+  Micros now_;
+  TimeZone time_zone_;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
+  std::unique_ptr<Execution> execution_;
+  std::vector<std::function<void()>> afterwards_;
+};
+
+// What every writer of an object holds; what UPDATE, DELETE and consuming hold besides; and what
+// DROP and ALTER hold.
+LockRequest SharedLock(const Object& object);
+LockRequest WriteLock(const Object& object);
+LockRequest ExclusiveLock(const Object& object);
+
+}  // namespace freshet

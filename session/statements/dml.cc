@@ -1,0 +1,88 @@
+#include "session/statements/dml.h"
+
+#include "executor/write.h"
+#include "parser/ast/dml.h"
+#include "session/engine.h"
+#include "session/session.h"
+#include "session/statement_run.h"
+#include "session/statements/register.h"
+#include "storage/bytes.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+Result Write(const ast::Statement& statement, StatementRun& run) {
+  BoundWrite write;
+  run.BindAndLock([&](Binding& binding) {
+    write = BindWrite(statement, binding);
+    return LocksFor(write);
+  });
+  const int64_t count = ExecuteWrite(write, run);
+  return Result::Done(Concat(write.verb, write.verb == "INSERT" ? " 0 " : " ", count));
+}
+
+std::optional<Fields> InferParameters(const ast::Statement& statement, StatementRun& run) {
+  Binding binding = run.NewBinding();
+  BindWrite(statement, binding);
+  return std::nullopt;
+}
+
+Result Truncate(const ast::Truncate& statement, StatementRun& run) {
+  std::vector<ObjectId> tables;
+  run.BindAndLock([&](Binding& binding) {
+    std::vector<LockRequest> locks;
+    tables.clear();
+    for (const ast::ObjectName& name : statement.tables) {
+      if (statement.if_exists && !run.catalog().Find(ObjectKind::kTable, name, binding.scope)) continue;
+      const ObjectPtr table = run.catalog().Get(ObjectKind::kTable, name, binding.scope);
+      if (table->kind != ObjectKind::kTable) {
+        throw SqlError(SqlState::kWrongObjectType, "cannot truncate " + table->Label())
+            .At(name.offset());
+      }
+      tables.push_back(table->id);
+      locks.insert(locks.end(), {SharedLock(*table), WriteLock(*table)});
+      locks.push_back({table->id, LockRequest::Kind::kLoad, /*shared=*/false, table->name});
+    }
+    return locks;
+  });
+  for (const ObjectId table : tables) {
+    run.transaction().DeleteAll(table);
+    run.transaction().DeleteRecords(LoadMarkPrefix(table));
+  }
+  return Result::Done("TRUNCATE TABLE");
+}
+
+}  // namespace
+
+std::string LoadMarkPrefix(ObjectId table) { return "loaded/" + KeyPart(table); }
+
+std::vector<LockRequest> LocksFor(const BoundWrite& write) {
+  std::vector<LockRequest> locks;
+  for (const WriteClause& clause : write.clauses) {
+    locks.push_back(SharedLock(*clause.table));
+    if (write.verb != "INSERT" || write.overwrite) locks.push_back(WriteLock(*clause.table));
+  }
+  return locks;
+}
+
+int64_t ExecuteWrite(const BoundWrite& write, StatementRun& run, PlanPtr plan) {
+  if (write.clauses.empty()) return 0;
+  const bool fails_on_duplicate = run.session().settings().IsParameterTrue(
+      write.verb == "MERGE" ? "error_on_nondeterministic_merge" : "error_on_nondeterministic_update");
+  if (!plan) plan = PlanWrite(write, run.execution());
+  return RunWrite(write, plan, fails_on_duplicate ? OnDuplicate::kFail : OnDuplicate::kApplyOne,
+                  run.execution(), run.transaction());
+}
+
+void RegisterDml(Engine& engine) {
+  Handlers& handlers = engine.handlers();
+  handlers.Add<ast::Insert>({Effect::kWrites, Write, InferParameters});
+  handlers.Add<ast::MultiInsert>({Effect::kWrites, Write, InferParameters});
+  handlers.Add<ast::Update>({Effect::kWrites, Write, InferParameters});
+  handlers.Add<ast::Delete>({Effect::kWrites, Write, InferParameters});
+  handlers.Add<ast::Merge>({Effect::kWrites, Write, InferParameters});
+  handlers.Add<ast::Truncate>({Effect::kWrites, Truncate});
+}
+
+}  // namespace freshet

@@ -1,0 +1,213 @@
+// CREATE, ALTER, DROP and COMMENT in the forms that all kinds share, and the kinds that need no more.
+#include <utility>
+
+#include "session/engine.h"
+#include "session/objects.h"
+#include "session/sequences.h"
+#include "session/session.h"
+#include "session/statements/register.h"
+#include "session/statements/tables.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+using Action = ast::Alter::Action;
+
+const KindHooks& HooksOf(ObjectKind kind, const StatementRun& run) {
+  return std::as_const(run.engine().handlers()).Kind(kind);
+}
+
+bool IsContainer(ObjectKind kind) {
+  return kind == ObjectKind::kDatabase || kind == ObjectKind::kSchema;
+}
+
+// Freshet has no accounts, so these are only recorded, and any name will do.
+bool IsOfAccount(ObjectKind kind) {
+  return kind == ObjectKind::kWarehouse || kind == ObjectKind::kResourceMonitor ||
+         kind == ObjectKind::kRole || kind == ObjectKind::kUser;
+}
+
+Result Create(const ast::CreateObject& statement, StatementRun& run) {
+  Creation creation(statement, run);
+  if (!creation.is_needless()) {
+    creation.Commit([&](CatalogEdit& edit) {
+      const bool is_new_database =
+          statement.kind == ObjectKind::kDatabase && creation.altered() == nullptr;
+      if (is_new_database) AddBuiltInSchemas(creation.object(), edit);
+    });
+  }
+  const Object& object = creation.is_needless() ? *creation.existing() : creation.object();
+  if (IsContainer(object.kind) && run.session().settings().dialect() == Dialect::kSnowflake) {
+    run.session().Use(object, run.catalog());
+  }
+  if (object.kind == ObjectKind::kWarehouse) run.session().warehouse = ToLower(object.name);
+  return creation.result();
+}
+
+Result Drop(const ast::Drop& statement, StatementRun& run) {
+  std::vector<ObjectPtr> doomed;
+  for (const ast::ObjectName& name : statement.names) {
+    doomed.push_back(
+        LockObject(statement.kind, name, statement.if_exists || IsOfAccount(statement.kind), run));
+  }
+  std::erase(doomed, nullptr);
+  if (!doomed.empty()) {
+    run.EditCatalog([&](CatalogEdit& edit) {
+      for (const ObjectPtr& object : doomed) DropObject(object->id, run.engine().handlers(), edit);
+    });
+  }
+  return Result::Done(TagOf("DROP", statement.kind));
+}
+
+void Rename(const Object& object, const ast::ObjectName& name, StatementRun& run) {
+  const ObjectId parent = name.parts.size() == 1
+                              ? object.parent
+                              : run.catalog().ParentFor(object.kind, name, DdlScope(run));
+  const auto move = [&](Object& renamed) {
+    renamed.parent = parent;
+    renamed.name = name.last().text;
+  };
+  AlterObject(object.id, move, run);
+}
+
+void Swap(const Object& object, const ast::ObjectName& other_name, StatementRun& run) {
+  Object a = object;
+  Object b = *LockObject(object.kind, other_name, /*if_exists=*/false, run);
+  if (a.session != b.session) throw Unsupported("SWAP of a temporary table with a permanent one");
+  std::swap(a.name, b.name);
+  std::swap(a.parent, b.parent);
+  run.EditCatalog([&](CatalogEdit& edit) {
+    edit.Erase(b.id);
+    edit.Put(a);
+    edit.Put(b);
+  });
+}
+
+void Unset(const std::vector<std::string>& names, Object& object) {
+  for (const std::string& name : names) {
+    if (name == "comment") object.comment.reset();
+    object.properties.erase(name);
+  }
+}
+
+SqlError NoSuchAction(const ast::Alter& statement, std::string_view action) {
+  return Unsupported(Concat(TagOf("ALTER", statement.kind), " ... ", action));
+}
+
+void Change(const ast::Alter& statement, const Object& object, StatementRun& run) {
+  switch (statement.action) {
+    case Action::kRename:
+      return Rename(object, statement.other, run);
+    case Action::kSwap:
+      return Swap(object, statement.other, run);
+    case Action::kSet:
+      return AlterObject(object.id, [&](Object& o) { SetOptions(statement.options, o, run); }, run);
+    case Action::kUnset:
+      return AlterObject(object.id, [&](Object& o) { Unset(statement.unset, o); }, run);
+    case Action::kSuspend:
+    case Action::kResume:
+      if (const auto& set_suspended = HooksOf(object.kind, run).set_suspended) {
+        return set_suspended(object, statement.action == Action::kSuspend, run);
+      }
+      if (IsOfAccount(object.kind)) return;
+      throw NoSuchAction(statement, statement.action == Action::kSuspend ? "SUSPEND" : "RESUME");
+    case Action::kRefresh:
+      throw NoSuchAction(statement, "REFRESH");
+  }
+}
+
+Result Alter(const ast::Alter& statement, StatementRun& run) {
+  const auto& refresh = HooksOf(statement.kind, run).refresh;
+  if (statement.action == Action::kRefresh && refresh.run) return refresh.run(statement, run);
+  const bool if_exists = statement.if_exists || IsOfAccount(statement.kind);
+  if (const ObjectPtr object = LockObject(statement.kind, statement.name, if_exists, run)) {
+    Change(statement, *object, run);
+  }
+  return Result::Done(TagOf("ALTER", statement.kind));
+}
+
+std::optional<Fields> DescribeAlter(const ast::Alter& statement, StatementRun& run) {
+  const auto& describe = HooksOf(statement.kind, run).refresh.describe;
+  return statement.action == Action::kRefresh && describe ? describe(statement, run) : std::nullopt;
+}
+
+Result Comment(const ast::CommentOn& statement, StatementRun& run) {
+  ast::ObjectName name = statement.name;
+  ObjectKind kind = statement.kind;
+  if (kind == ObjectKind::kColumn) {
+    if (name.parts.size() < 2) throw SqlError(SqlState::kSyntaxError, "name the column's table");
+    name.parts.pop_back();
+    const ObjectPtr relation = run.catalog().Find(ObjectKind::kTable, name, DdlScope(run));
+    kind = relation ? relation->kind : ObjectKind::kTable;
+  }
+  const auto set_comment = [&](Object& object) {
+    const bool is_on_column = statement.kind == ObjectKind::kColumn;
+    (is_on_column ? ColumnNamed(object, statement.name.last()).comment : object.comment) =
+        statement.comment;
+  };
+  if (const ObjectPtr object = LockObject(kind, name, statement.if_exists, run)) {
+    AlterObject(object->id, set_comment, run);
+  }
+  return Result::Done("COMMENT");
+}
+
+Result NoEffect(const ast::NoEffect& statement, StatementRun& run) {
+  if (!statement.notice.empty()) run.Notify(Severity::kNotice, statement.notice);
+  if (!statement.warning.empty()) run.Notify(Severity::kWarning, statement.warning);
+  return Result::Done(statement.tag);
+}
+
+Result Grant(const ast::Grant& statement, StatementRun& run) {
+  const SqlError notice(SqlState::kWarning, "Freshet has no access control, so grants have no effect");
+  run.session().NotifyOnce("grant", Severity::kNotice, notice);
+  return Result::Done(statement.revoke ? "REVOKE" : "GRANT");
+}
+
+bool RecordOption(const ast::Option& option, Object& object, StatementRun& /*run*/) {
+  const bool is_secret = option.name.find("password") != std::string::npos;
+  if (!is_secret) object.properties[option.name] = option.value.text;
+  return true;
+}
+
+bool SetSequenceOption(const ast::Option& option, Object& sequence, StatementRun& /*run*/) {
+  if (option.name != "start" && option.name != "increment") return false;
+  if (option.name == "increment" && option.AsInteger() == 0) {
+    throw SqlError(SqlState::kInvalidParameter, "a sequence's increment must not be zero");
+  }
+  sequence.properties[option.name] = Concat(option.AsInteger());
+  return true;
+}
+
+}  // namespace
+
+void RegisterObjectStatements(Engine& engine) {
+  Handlers& handlers = engine.handlers();
+  handlers.Add<ast::CreateObject>({Effect::kDefines, Create});
+  handlers.Add<ast::Drop>({Effect::kDefines, Drop});
+  handlers.Add<ast::Alter>({Effect::kDefines, Alter, DescribeAlter});
+  handlers.Add<ast::CommentOn>({Effect::kDefines, Comment});
+  handlers.Add<ast::NoEffect>({Effect::kReads, NoEffect});
+  handlers.Add<ast::Grant>({Effect::kReads, Grant});
+  const auto refuse = [](const ast::UnsupportedStatement& statement, StatementRun&) -> Result {
+    throw statement.error;
+  };
+  handlers.Add<ast::UnsupportedStatement>({Effect::kReads, refuse});
+  const auto refuse_clone = [](const ast::CreateClone&, StatementRun&) -> Result {
+    throw Unsupported("CLONE");
+  };
+  handlers.Add<ast::CreateClone>({Effect::kReads, refuse_clone});
+
+  for (const ObjectKind kind : {ObjectKind::kWarehouse, ObjectKind::kResourceMonitor,
+                                ObjectKind::kRole, ObjectKind::kUser}) {
+    handlers.Kind(kind).set_option = RecordOption;
+  }
+  handlers.Kind(ObjectKind::kDatabase).set_option = SetRetentionOption;
+  handlers.Kind(ObjectKind::kSchema).set_option = SetRetentionOption;
+  handlers.Kind(ObjectKind::kSequence).set_option = SetSequenceOption;
+  handlers.Kind(ObjectKind::kSequence).on_drop = [](const Object& sequence, CatalogEdit& edit) {
+    Sequences::Forget(sequence.id, edit.transaction());
+  };
+}
+
+}  // namespace freshet

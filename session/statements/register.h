@@ -1,0 +1,21 @@
+// The statements and functions of the session layer, a family to a file.
+#pragma once
+
+namespace freshet {
+
+class Engine;
+
+void RegisterCoreStatements(Engine& engine);
+
+void RegisterQueries(Engine& engine);
+void RegisterDml(Engine& engine);
+void RegisterExplain(Engine& engine);
+void RegisterTransactionControl(Engine& engine);
+void RegisterSet(Engine& engine);
+void RegisterObjectStatements(Engine& engine);
+void RegisterTables(Engine& engine);
+void RegisterViews(Engine& engine);
+void RegisterShow(Engine& engine);
+void RegisterSessionFunctions(Engine& engine);
+
+}  // namespace freshet

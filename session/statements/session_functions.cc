@@ -1,0 +1,7 @@
+#include "session/statements/register.h"
+
+namespace freshet {
+
+void RegisterSessionFunctions(Engine& /*engine*/) {}
+
+}  // namespace freshet

@@ -1,0 +1,145 @@
+// The statements that change only the session: settings, variables and USE.
+#include "absl/strings/str_join.h"
+#include "session/engine.h"
+#include "session/session.h"
+#include "session/statement_run.h"
+#include "session/statements/query.h"
+#include "session/statements/register.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+std::optional<std::string> SettingValue(const ast::Set& statement) {
+  if (statement.to_default) return std::nullopt;
+  if (statement.words.empty()) {
+    throw SqlError(SqlState::kSyntaxError,
+                   Concat("parameter ", Quoted(statement.name), " takes a plain value"));
+  }
+  std::vector<std::string> words;
+  for (const ast::OptionValue& word : statement.words) {
+    const bool is_name = statement.name == "search_path" && word.kind == ast::OptionValue::Kind::kWord;
+    words.push_back(is_name ? SqlName(word.text) : word.text);
+  }
+  return absl::StrJoin(words, ", ");
+}
+
+void Assign(const std::vector<std::string>& names, const ast::Query& query, StatementRun& run) {
+  Binding binding = run.NewBinding();
+  const BoundQuery bound = BindQuery(query, binding);
+  const std::vector<Row> rows = FetchRows(MakePlan(op::Limit{2}, {bound.plan}), run);
+  if (bound.names.size() != names.size() || rows.size() > 1) {
+    throw SqlError(SqlState::kCardinalityViolation,
+                   Concat("SET needs one row of ", names.size(), " values"));
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    run.session().variables()[names[i]] =
+        rows.empty() ? Value::Null(bound.plan->columns[i].type) : rows[0][i];
+  }
+}
+
+Result Set(const ast::Set& statement, StatementRun& run) {
+  Session& session = run.session();
+  if (!Settings::IsSetting(statement.name) && statement.expr) {
+    ast::Select select;
+    select.items.push_back({.expr = statement.expr});
+    Assign({statement.name}, {.body = std::move(select)}, run);
+    return Result::Done("SET");
+  }
+  Settings& settings = session.settings();
+  const std::string previous = settings.Get(statement.name);
+  settings.Set(statement.name, SettingValue(statement));
+  if (statement.local) {
+    session.block().AtEnd([&settings, name = statement.name, previous] { settings.Set(name, previous); });
+  }
+  return Result::Done("SET");
+}
+
+Result SetVariables(const ast::SetVariables& statement, StatementRun& run) {
+  Assign(statement.names, *statement.values, run);
+  return Result::Done("SET");
+}
+
+Result UnsetVariables(const ast::UnsetVariables& statement, StatementRun& run) {
+  for (const std::string& name : statement.names) run.session().Variable(name);
+  for (const std::string& name : statement.names) run.session().variables().erase(name);
+  return Result::Done("UNSET");
+}
+
+Result Reset(const ast::Reset& statement, StatementRun& run) {
+  Settings& settings = run.session().settings();
+  statement.name ? settings.Set(*statement.name, std::nullopt) : settings.ResetAll();
+  return Result::Done("RESET");
+}
+
+std::optional<Fields> SettingFields(const ast::ShowSetting& statement, StatementRun& /*run*/) {
+  if (statement.name != "all") return Fields{{statement.name, TypeId::kText}};
+  return Fields{{"name", TypeId::kText}, {"setting", TypeId::kText}};
+}
+
+Result ShowSetting(const ast::ShowSetting& statement, StatementRun& run) {
+  Session& session = run.session();
+  std::vector<Row> rows;
+  if (statement.name == "all") {
+    for (const Settings::Entry& entry : session.settings().All()) {
+      rows.push_back({Value::String(entry.name), Value::String(entry.value)});
+    }
+  } else {
+    rows.push_back({Value::String(session.Setting(statement.name))});
+  }
+  Result result = Result::Table(*SettingFields(statement, run), rows);
+  result.tag = "SHOW";
+  return result;
+}
+
+Result AlterSession(const ast::AlterSession& statement, StatementRun& run) {
+  Settings changed = run.session().settings();
+  for (const ast::Option& option : statement.set) changed.SetParameter(option.name, option.value.text);
+  for (const std::string& name : statement.unset) changed.SetParameter(name, std::nullopt);
+  run.session().settings() = changed;
+  return Result::Done("ALTER SESSION");
+}
+
+Result Use(const ast::Use& statement, StatementRun& run) {
+  Session& session = run.session();
+  if (statement.kind == ObjectKind::kRole) {
+    session.role = ToLower(statement.name.last().text);
+  } else if (statement.kind == ObjectKind::kWarehouse) {
+    session.warehouse = ToLower(statement.name.last().text);
+  } else {
+    session.Use(*run.catalog().Get(statement.kind, statement.name, session.scope()), run.catalog());
+  }
+  return Result::Done("USE");
+}
+
+Result Deallocate(const ast::Deallocate& statement, StatementRun& run) {
+  if (run.session().deallocate) run.session().deallocate(statement.name);
+  return Result::Done(statement.name ? "DEALLOCATE" : "DEALLOCATE ALL");
+}
+
+Result Discard(const ast::Discard& statement, StatementRun& run) {
+  Session& session = run.session();
+  run.engine().DropTemporaryObjects(session.id());
+  if (statement.what == ast::Discard::What::kTemporary) return Result::Done("DISCARD TEMP");
+  session.settings().ResetAll();
+  session.variables().clear();
+  if (session.deallocate) session.deallocate(std::nullopt);
+  return Result::Done("DISCARD ALL");
+}
+
+}  // namespace
+
+void RegisterSet(Engine& engine) {
+  Handlers& handlers = engine.handlers();
+  handlers.Add<ast::Set>({Effect::kReads, Set});
+  handlers.Add<ast::SetVariables>({Effect::kReads, SetVariables});
+  handlers.Add<ast::UnsetVariables>({Effect::kReads, UnsetVariables});
+  handlers.Add<ast::Reset>({Effect::kReads, Reset});
+  handlers.Add<ast::ShowSetting>({Effect::kReads, ShowSetting, SettingFields});
+  handlers.Add<ast::AlterSession>({Effect::kReads, AlterSession});
+  handlers.Add<ast::Use>({Effect::kReads, Use});
+  handlers.Add<ast::Deallocate>({Effect::kReads, Deallocate});
+  handlers.Add<ast::Discard>({Effect::kDefines, Discard});
+}
+
+}  // namespace freshet

@@ -1,0 +1,27 @@
+// The making of tables' columns, which views and dynamic tables share.
+#pragma once
+
+#include <vector>
+
+#include "catalog/object.h"
+#include "planner/bound_statement.h"
+
+namespace freshet {
+
+class StatementRun;
+struct Binding;
+
+// Throws 42703 if there is none.
+Column& ColumnNamed(Object& relation, const ast::Identifier& name);
+// Gives the column an id. Throws 42701 if its name is taken.
+void AddColumn(Column column, Object& relation);
+
+// Gives the relation the query's columns, under the names and types that `listed` gives, if it is
+// not empty. Returns the query with its values cast to match.
+BoundQuery AddColumnsOfQuery(const BoundQuery& query, const std::vector<ast::ColumnDefinition>& listed,
+                             Object& relation, Binding& binding);
+
+// The hook for DATA_RETENTION_TIME_IN_DAYS and MAX_DATA_EXTENSION_TIME_IN_DAYS.
+bool SetRetentionOption(const ast::Option& option, Object& object, StatementRun& run);
+
+}  // namespace freshet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "parser/ast/session.h"
+#include "storage/transaction.h"
+
+namespace freshet {
+
+enum class TransactionStatus : uint8_t { kIdle, kInBlock, kFailed };
+
+// A session's place in a transaction. Outside BEGIN, the statements of one request share a
+// transaction that the request's end commits. Inside, DDL commits the work so far and the block goes
+// on with a new transaction.
+class TransactionBlock {
+ public:
+  explicit TransactionBlock(Store& store) : store_(store) {}
+
+  TransactionStatus status() const { return status_; }
+  bool is_repeatable_read() const { return is_repeatable_read_; }
+  bool is_read_only() const { return is_read_only_; }
+
+  // The transaction, started if need be, at the snapshot that a new statement should read.
+  const std::shared_ptr<Transaction>& ForStatement();
+  // Where streams end: at BEGIN, or else at the transaction's first consumption.
+  Version StreamEnd() const;
+  void FixStreamEnd();
+
+  void Begin(const ast::TransactionMode& mode);
+  void SetMode(const ast::TransactionMode& mode);
+  // Commits the work so far, and stays in the block.
+  void CommitWork();
+  // After DDL: the block's new transaction starts now.
+  void Renew();
+  // These leave the block. Commit() of a failed one rolls back.
+  void Commit();
+  void RollBack();
+  // After an error: outside a block it rolls back, and inside it waits for ROLLBACK.
+  void Fail();
+
+  void AddSavepoint(const std::string& name);
+  void ReleaseSavepoint(const std::string& name);
+  void RollBackToSavepoint(const std::string& name);
+
+  // Runs once when the transaction ends, either way. For SET LOCAL.
+  void AtEnd(std::function<void()> action) { at_end_.push_back(std::move(action)); }
+
+ private:
+  struct Savepoint {
+    std::string name;
+    size_t mark = 0;
+  };
+
+  std::vector<Savepoint>::iterator FindSavepoint(const std::string& name);
+
+  Store& store_;
+  TransactionStatus status_ = TransactionStatus::kIdle;
+  bool is_repeatable_read_ = false;
+  bool is_read_only_ = false;
+  std::shared_ptr<Transaction> transaction_;
+  SnapshotPtr stream_end_;
+  std::vector<Savepoint> savepoints_;
+  std::vector<std::function<void()>> at_end_;
+};
+
+}  // namespace freshet
