@@ -6,7 +6,7 @@
 #include "executor/grouped_rows.h"
 #include "executor/operators.h"
 #include "executor/window_frames.h"
-#include "planner/conditions.h"
+#include "functions/evaluator.h"
 
 namespace freshet {
 namespace {
@@ -39,13 +39,15 @@ class Window final : public Source {
     const std::span<const Vector> columns(bucket.columns);
     const auto order_keys = columns.subspan(window_.partition_by.size(), orders_.size());
     const RowComparator comparator(order_keys, orders_);
+    const Batch input{{order_keys.end(), columns.end()}, bucket.size};
+    const RowComparator total = TotalOrder(order_keys, input);
     GroupedRows grouped({CanonicalKeys(columns.first(window_.partition_by.size())), bucket.size},
                         AllRows(bucket.size));
     SortedPartitions sorted;
     Selection order;
     for (uint32_t group = 0; group < grouped.groups(); ++group) {
       if (group % kBatchRows == 0) context_.CheckCanceled();
-      const std::span<uint32_t> rows = SortPartition(grouped.RowsOf(group), comparator);
+      const std::span<uint32_t> rows = SortPartition(grouped.RowsOf(group), total);
       const auto begin = static_cast<uint32_t>(order.size());
       order.insert(order.end(), rows.begin(), rows.end());
       const auto end = static_cast<uint32_t>(order.size());
@@ -61,9 +63,17 @@ class Window final : public Source {
       sorted.first_key = order_keys[0].Gather(order);
       sorted.first_order = orders_[0];
     }
-    const Batch input{{order_keys.end(), columns.end()}, bucket.size};
     sorted.rows = input.Select(std::move(order));
     return sorted;
+  }
+
+  RowComparator TotalOrder(std::span<const Vector> order_keys, const Batch& input) const {
+    if (!window_.tie_break) return {order_keys, orders_};
+    std::vector<Vector> keys(order_keys.begin(), order_keys.end());
+    std::vector<SortOrder> orders = orders_;
+    keys.push_back(Evaluate(*window_.tie_break, input, context_));
+    orders.emplace_back();
+    return {keys, orders};
   }
 
   // Returns the rows that are needed, in order.

@@ -57,6 +57,7 @@ void VisitExprs(Operator& any, Visit visit) {
   if (auto* window = std::get_if<op::Window>(&any)) {
     all(window->partition_by);
     sort_keys(window->order_by);
+    one(window->tie_break);
     for (auto& call : window->calls) {
       all(call.arguments);
       one(call.frame.start.value);

@@ -139,6 +139,7 @@ struct Window {
   std::vector<WindowCall> calls;
   // From the optimiser: rows whose rank, the only call, is above this are left out.
   std::optional<int64_t> rank_bound;
+  ExprPtr tie_break;  // Orders the rows that are peers, which they stay. May be null.
 };
 
 // The input's.

@@ -67,6 +67,12 @@ Execution& StatementRun::execution() {
   return *execution_;
 }
 
+void StatementRun::SetMoment(Micros now, TimeZone zone, CatalogPtr catalog) {
+  now_ = now;
+  time_zone_ = std::move(zone);
+  catalog_ = std::move(catalog);
+}
+
 Binding StatementRun::NewBinding() {
   return {*this, session_.scope(), session_.settings().dialect(), &parameters_};
 }

@@ -45,8 +45,8 @@ class StatementRun final : public BindEnvironment {
   const CatalogPtr& shared_catalog() const { return catalog_; }
   Parameters& parameters() { return parameters_; }
   Execution& execution();
-  // For a refresh, which runs as of its data timestamp.
-  void SetNow(Micros now) { now_ = now; }
+  // For a refresh, which runs as of its data timestamp, in the zone of the table's creator.
+  void SetMoment(Micros now, TimeZone zone, CatalogPtr catalog);
 
   // In the session's scope and dialect.
   Binding NewBinding();

@@ -27,7 +27,7 @@ Exprs TakeLowered(Exprs& conditions, Lower lower) {
   Exprs taken;
   std::erase_if(conditions, [&](const ExprPtr& condition) {
     const ExprPtr lowered = lower(condition);
-    if (!lowered || IsVolatile(*lowered)) return false;
+    if (!lowered || VolatilityOf(*lowered) != Volatility::kImmutable) return false;
     taken.push_back(lowered);
     return true;
   });
@@ -93,8 +93,10 @@ class Pusher {
     // The filter's own conditions come first, since they may guard the others.
     Exprs all = FactorConjuncts(filter.condition);
     all.insert(all.end(), above.begin(), above.end());
-    above.clear();
-    return Push(plan->inputs[0], std::move(all));
+    // What reads the clock has been folded, unless this is a dynamic table's plan, whose change rule
+    // wants it in a filter of its own.
+    above = std::move(all);
+    return Push(plan->inputs[0], TakeThoseOver(above, *plan));
   }
 
   PlanPtr Through(const PlanPtr& plan, const op::Project& project, Exprs& above) {

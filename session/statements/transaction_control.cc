@@ -14,7 +14,7 @@ Result Begin(const ast::Begin& statement, StatementRun& run) {
   return Result::Done("BEGIN");
 }
 
-Result Commit(const ast::Commit& /*statement*/, StatementRun& run) {
+Result CommitBlock(const ast::Commit& /*statement*/, StatementRun& run) {
   TransactionBlock& block = run.session().block();
   const bool has_failed = block.status() == TransactionStatus::kFailed;
   block.Commit();
@@ -62,7 +62,7 @@ Result SetTransaction(const ast::SetTransaction& statement, StatementRun& run) {
 void RegisterTransactionControl(Engine& engine) {
   Handlers& handlers = engine.handlers();
   handlers.Add<ast::Begin>({Effect::kReads, Begin});
-  handlers.Add<ast::Commit>({Effect::kControls, Commit});
+  handlers.Add<ast::Commit>({Effect::kControls, CommitBlock});
   handlers.Add<ast::Rollback>({Effect::kControls, Rollback});
   handlers.Add<ast::Savepoint>({Effect::kControls, Savepoint});
   handlers.Add<ast::SetTransaction>({Effect::kReads, SetTransaction});

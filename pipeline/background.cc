@@ -1,0 +1,31 @@
+#include "pipeline/background.h"
+
+namespace freshet {
+
+void Background::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+    for (Session* session : sessions_) session->Terminate();
+  }
+  scheduler_.Stop();
+}
+
+bool Background::is_stopping() const {
+  const std::lock_guard lock(mutex_);
+  return is_stopping_;
+}
+
+JobSession::JobSession(Background& background)
+    : background_(background), session_(background.engine(), client_) {
+  const std::lock_guard lock(background_.mutex_);
+  background_.sessions_.insert(&session_);
+  if (background_.is_stopping_) session_.Terminate();
+}
+
+JobSession::~JobSession() {
+  const std::lock_guard lock(background_.mutex_);
+  background_.sessions_.erase(&session_);
+}
+
+}  // namespace freshet

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "storage/row_set.h"
+#include "types/clock.h"
+
+namespace freshet {
+
+// Names a job. Those that fall due together run in this order under the manual clock.
+struct JobName {
+  enum class Kind : uint8_t {
+    kSurveyTasks,
+    kSurveyDynamicTables,
+    kSurveyStreams,
+    kRequestedRun,
+    kScheduledRun,
+    kTriggerCheck,
+    kRefresh,
+    kPurgeHistory,
+  };
+
+  Kind kind = Kind::kSurveyTasks;
+  ObjectId object = 0;
+
+  auto operator<=>(const JobName&) const = default;
+};
+
+// Owns all due times. Nothing polls: a job runs once for each time that it was armed, and two jobs
+// of one name never overlap. Safe to call from any thread.
+//
+// On the real clock each job gets a thread, so a slow one delays no other. On the manual clock jobs
+// run only inside Advance(), one at a time.
+class Scheduler {
+ public:
+  using Job = std::function<void(Micros due)>;
+
+  explicit Scheduler(const Clock& clock) : clock_(clock) {}
+  ~Scheduler() { Stop(); }
+
+  void Start();
+  // Waits for the running jobs. No other will start.
+  void Stop();
+
+  // If the job is armed already, the earlier moment stays.
+  void Arm(JobName name, Micros due, Job job);
+  void Disarm(JobName name);
+  std::optional<Micros> DueTime(JobName name) const;
+
+  // Steps the manual clock through each due moment up to `target`, and returns when all is quiet.
+  // `check_canceled` may throw between two jobs.
+  void Advance(Micros target, const std::function<void()>& check_canceled);
+
+ private:
+  struct Armed {
+    JobName name;
+    Micros due = 0;
+    Job job;
+  };
+
+  // The earliest job that is not running already. Null if there is none.
+  const Armed* Earliest() const;
+  Armed Take(JobName name);
+  void Run(const Armed& armed, std::unique_lock<std::mutex>& lock);
+  void Loop();
+  void Work();
+
+  const Clock& clock_;
+  std::mutex advance_mutex_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::condition_variable has_ready_;
+  std::map<JobName, Armed> armed_;
+  std::set<std::pair<Micros, JobName>> by_due_;
+  std::set<JobName> running_;
+  std::deque<Armed> ready_;
+  size_t idle_workers_ = 0;
+  bool is_stopping_ = false;
+  std::thread loop_;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace freshet

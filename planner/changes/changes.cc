@@ -1,0 +1,124 @@
+#include "planner/changes/changes.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "planner/changes/rules.h"
+#include "planner/conditions.h"
+#include "types/error.h"
+
+namespace freshet {
+namespace {
+
+Changes ApplyRule(const PlanPtr& plan, const std::vector<Changes>& inputs, ChangeContext& context) {
+  if (plan->As<op::Scan>() != nullptr) return context.of_scan(plan);
+  if (plan->As<op::Values>() != nullptr) return Unchanged(plan);
+  if (plan->As<op::Filter>() != nullptr) return FilterRule(*plan, inputs[0], context);
+  if (plan->As<op::UnionAll>() != nullptr) return UnionRule(*plan, inputs);
+  if (const auto* join = plan->As<op::Join>()) {
+    return join->kind == JoinKind::kInner
+               ? InnerJoinRule(*plan, inputs[0], inputs[1])
+               : LeftRowJoinRule(*plan, inputs[0], inputs[1], context.columns);
+  }
+  FRESHET_CHECK(plan->As<op::Project>() != nullptr || plan->As<op::TableCall>() != nullptr);
+  return RowByRowRule(*plan, inputs[0]);
+}
+
+}  // namespace
+
+Changes ChangesOf(const PlanPtr& plan, ChangeContext& context) {
+  std::unordered_map<PlanPtr, Changes> known;
+  ForEachNode(plan, [&](const PlanPtr& node) {
+    std::vector<Changes> inputs;
+    for (const PlanPtr& input : node->inputs) inputs.push_back(known.at(input));
+    known[node] = ApplyRule(node, inputs, context);
+  });
+  return known.at(plan);
+}
+
+Difference DifferenceOfStage(const PlanPtr& stage, const PlanPtr& stored, ChangeContext& context) {
+  const bool is_window = stage->As<op::Window>() != nullptr;
+  const bool is_grouping =
+      stage->As<op::Project>() != nullptr && stage->inputs[0]->As<op::Aggregate>() != nullptr;
+  const Plan& stateful = is_grouping ? *stage->inputs[0] : *stage;
+  const Changes changes = ChangesOf(is_window || is_grouping ? stateful.inputs[0] : stage, context);
+  if (changes.is_none()) return {MakeEmpty(stage->columns), MakeEmpty(stage->columns)};
+  if (is_window) return WindowRule(*stage, changes, stored, context.columns);
+  if (is_grouping) return GroupingRule(*stage, changes, stored, context.columns);
+  return {changes.lost, changes.gained};
+}
+
+Changes ChangesOfTable(PlanPtr before, PlanPtr after, PlanPtr lost, PlanPtr gained,
+                       ColumnPool& columns) {
+  PlanPtr kept = MatchIds(JoinKind::kAnti, after, gained, columns);
+  return {std::move(before), std::move(after), std::move(kept), std::move(lost), std::move(gained)};
+}
+
+PlanPtr Rescan(const PlanPtr& scan, RowSet rows) {
+  op::Scan other = *scan->As<op::Scan>();
+  other.rows = rows;
+  return MakePlan(std::move(other), {}, scan->columns);
+}
+
+PlanPtr MakeNet(const Difference& difference, ColumnPool& columns) {
+  PlanColumns net = difference.gained->columns;
+  net.push_back(columns.Add("is_gained", TypeId::kBoolean));
+  net.push_back(columns.Add("is_update", TypeId::kBoolean));
+  return MakePlan(op::NetChanges(), {difference.lost, difference.gained}, net);
+}
+
+Changes Unchanged(const PlanPtr& plan) {
+  const PlanPtr none = MakeEmpty(plan->columns);
+  return {plan, plan, plan, none, none};
+}
+
+PlanPtr Union(const std::vector<PlanPtr>& inputs) {
+  return Over({op::UnionAll(), {}, inputs[0]->columns}, inputs);
+}
+
+PlanPtr Over(const Plan& plan, const std::vector<PlanPtr>& inputs) {
+  const auto is_empty = [](const PlanPtr& input) { return IsEmpty(*input); };
+  if (plan.As<op::UnionAll>() != nullptr) {
+    std::vector<PlanPtr> present = inputs;
+    std::erase_if(present, is_empty);
+    if (present.empty()) return MakeEmpty(plan.columns);
+    if (present.size() == 1) return MakeRename(present[0], plan.columns);
+    return MakePlan(op::UnionAll(), std::move(present), plan.columns);
+  }
+  const auto* join = plan.As<op::Join>();
+  const bool needs_both =
+      join != nullptr && (join->kind == JoinKind::kInner || join->kind == JoinKind::kSemi);
+  if (is_empty(inputs[0]) || (needs_both && is_empty(inputs[1]))) return MakeEmpty(plan.columns);
+  return WithInputs(plan, inputs);
+}
+
+PlanPtr Share(const PlanPtr& plan) {
+  const bool is_at_hand = IsEmpty(*plan) || plan->As<op::Rows>() != nullptr;
+  return is_at_hand ? plan : MakePlan(op::Shared(), {plan});
+}
+
+PlanPtr Renamed(const PlanPtr& plan, ColumnPool& columns) {
+  PlanColumns fresh;
+  for (const PlanColumn& column : plan->columns) {
+    fresh.push_back(columns.Add(columns.NameOf(column.id), column.type));
+  }
+  return MakeRename(plan, fresh);
+}
+
+PlanPtr MatchKeys(JoinKind kind, const PlanPtr& rows, const std::vector<ExprPtr>& key,
+                  const PlanPtr& others, const std::vector<ExprPtr>& other_key,
+                  ColumnPool& columns) {
+  if (IsEmpty(*rows)) return rows;
+  if (IsEmpty(*others)) return kind == JoinKind::kAnti ? rows : MakeEmpty(rows->columns);
+  PlanColumns parts;
+  for (const ExprPtr& part : other_key) parts.push_back(columns.Add("changed key", part->type));
+  return MakeJoin(kind, rows, MakePlan(op::Project{other_key}, {others}, parts),
+                  MakeSameKeys(key, RefsTo(parts)));
+}
+
+PlanPtr MatchIds(JoinKind kind, const PlanPtr& rows, const PlanPtr& others, ColumnPool& columns) {
+  return MatchKeys(kind, rows, {rows->columns[0].ref()}, others, {others->columns[0].ref()}, columns);
+}
+
+}  // namespace freshet

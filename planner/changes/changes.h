@@ -1,0 +1,50 @@
+// See README.md.
+#pragma once
+
+#include <functional>
+
+#include "planner/plan.h"
+
+namespace freshet {
+
+// Five plans with the columns of the plan that they describe. If it did not change, `lost` and
+// `gained` are MakeEmpty().
+struct Changes {
+  PlanPtr before;
+  PlanPtr after;
+  PlanPtr kept;
+  PlanPtr lost;
+  PlanPtr gained;
+
+  bool is_none() const { return IsEmpty(*lost) && IsEmpty(*gained); }
+};
+
+// What the rules need from whoever asks for changes.
+struct ChangeContext {
+  ColumnPool& columns;
+  // The changes of a scan, whose first column is the row id.
+  std::function<Changes(const PlanPtr& scan)> of_scan;
+  // An expression with the clock read at the earlier or the later moment.
+  std::function<ExprPtr(const ExprPtr& expr, bool later)> at_moment;
+};
+
+// Requires: the plan has row ids and no stateful operator (incremental_plan.h).
+Changes ChangesOf(const PlanPtr& plan, ChangeContext& context);
+
+// Only the lost and the gained rows, of a stage whose stored rows `stored` scans.
+struct Difference {
+  PlanPtr lost;
+  PlanPtr gained;
+};
+Difference DifferenceOfStage(const PlanPtr& stage, const PlanPtr& stored, ChangeContext& context);
+
+// Completes the changes of a table from its two states and its netted changes.
+Changes ChangesOfTable(PlanPtr before, PlanPtr after, PlanPtr lost, PlanPtr gained,
+                       ColumnPool& columns);
+
+// A scan of the same columns over other rows of its table.
+PlanPtr Rescan(const PlanPtr& scan, RowSet rows);
+// An op::NetChanges, whose last two columns are `is_gained` and `is_update`.
+PlanPtr MakeNet(const Difference& difference, ColumnPool& columns);
+
+}  // namespace freshet

@@ -1,0 +1,67 @@
+#include <unordered_map>
+
+#include "planner/changes/incremental_plan.h"
+#include "planner/explain.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+// Spells a plan without names or column ids, which a change to an unused column would shift.
+class Speller {
+ public:
+  void Add(const PlanPtr& plan) {
+    if (numbers_.contains(plan)) return;
+    if (const auto* scan = plan->As<op::Scan>()) {
+      text_ += Concat("table ", scan->table);
+      for (const StoredColumn& column : scan->stored) text_ += Concat(" ", column.id);
+    } else {
+      text_ += DescribeNode(*plan, [&](ColumnId id) { return PlaceOf(id, *plan); });
+      // The description leaves some expressions out.
+      ForEachExpr(*plan, [&](const ExprPtr& expr) {
+        text_ += ExprToString(*expr, [&](ColumnId id) { return PlaceOf(id, *plan); });
+      });
+    }
+    if (const auto* window = plan->As<op::Window>()) AddFrames(*window);
+    for (const PlanPtr& input : plan->inputs) text_ += Concat(" <", numbers_.at(input));
+    for (const PlanColumn& column : plan->columns) {
+      text_ += Concat(" ", static_cast<int>(column.type.id), ".", column.type.scale + 0);
+    }
+    text_ += "\n";
+    numbers_.emplace(plan, numbers_.size());
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  static std::string PlaceOf(ColumnId id, const Plan& plan) {
+    for (size_t i = 0; i < plan.inputs.size(); ++i) {
+      if (plan.inputs[i]->HasColumn(id)) return Concat("#", i, ".", plan.inputs[i]->PositionOf(id));
+    }
+    return "#";
+  }
+
+  void AddFrames(const op::Window& window) {
+    for (const WindowCall& call : window.calls) {
+      text_ += Concat(" ", static_cast<int>(call.frame.unit), call.ignore_nulls ? "i" : "");
+      for (const WindowFrame::Bound& bound : {call.frame.start, call.frame.end}) {
+        text_ += bound.unbounded ? " unbounded" : Concat(" ", bound.offset);
+      }
+    }
+  }
+
+  std::unordered_map<PlanPtr, size_t> numbers_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string IncrementalPlan::Fingerprint() const {
+  Speller speller;
+  for (const PlanPtr& stage : stages) ForEachNode(stage, [&](const PlanPtr& plan) { speller.Add(plan); });
+  const Vector text = Vector::Constant(Value::String(speller.text()), 1);
+  const auto hash = StableHash({&text, 1}, 1).Get<Int128>(0);
+  return Concat(absl::Hex(HighHalf(hash)), "-", absl::Hex(LowHalf(hash)));
+}
+
+}  // namespace freshet

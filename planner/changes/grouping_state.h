@@ -1,0 +1,23 @@
+// What a grouping must store, besides its results, to follow a change.
+#pragma once
+
+#include <optional>
+
+#include "planner/plan.h"
+
+namespace freshet {
+
+// The same grouping with the counts that its rule needs as further columns, and with `row_id` to
+// break the ties of calls whose result depends on order.
+PlanPtr WithStoredCounts(const Plan& grouping, const ExprPtr& row_id, ColumnPool& columns);
+
+// Makes each DISTINCT aggregate two stacked groupings, of which the lower one counts each value, so
+// that a change need not reread its group. Other plans come back as they are.
+PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns);
+
+AggregateCall CountOfRows();
+// Counts the values that a SUM adds up.
+AggregateCall CountOfValues(const AggregateCall& sum);
+std::optional<size_t> FindCall(const op::Aggregate& aggregate, const AggregateCall& call);
+
+}  // namespace freshet

@@ -1,0 +1,203 @@
+#include "planner/changes/incremental_plan.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "functions/operators.h"
+#include "planner/changes/grouping_state.h"
+#include "planner/changes/row_ids.h"
+#include "planner/changes/rules.h"
+#include "planner/optimizer/optimizer.h"
+#include "types/error.h"
+
+namespace freshet {
+namespace {
+
+ExprPtr Number(size_t number) { return MakeConstant(Value::Integer(static_cast<int64_t>(number))); }
+
+ExprPtr IdOf(const PlanPtr& plan) { return plan->columns[0].ref(); }
+
+PlanPtr NumberRows(const PlanPtr& input, op::Window window, ColumnPool& columns) {
+  const BoundWindow number = MakeRowNumber();
+  window.calls = {{number.function}};
+  return MakePlan(std::move(window), {input}, {columns.Add("row_number", number.function->result_type)});
+}
+
+// A limit is a bound on the row number, in the order of the sort beneath any projections.
+PlanPtr LimitAsWindow(const op::Limit& limit, const PlanPtr& input, ColumnPool& columns) {
+  if (input->As<op::Project>() != nullptr) {
+    return WithInputs(*input, {LimitAsWindow(limit, input->inputs[0], columns)});
+  }
+  op::Window window;
+  if (const auto* sort = input->As<op::Sort>()) window.order_by = sort->keys;
+  if (limit.count && *limit.count <= INT32_MAX - limit.offset) window.rank_bound = *limit.count + limit.offset;
+  const PlanPtr numbered = NumberRows(input, std::move(window), columns);
+  const ExprPtr is_past_offset = MakeComparison(">", numbered->columns.back().ref(), Number(limit.offset));
+  return MakeSelect(MakeFilter(numbered, is_past_offset), input->columns);
+}
+
+// A full join is a left join, and the right rows that it misses.
+PlanPtr SplitFullJoin(const Plan& plan) {
+  const ExprPtr& condition = plan.As<op::Join>()->condition;
+  const PlanPtr& left = plan.inputs[0];
+  const PlanPtr& right = plan.inputs[1];
+  op::Project padded;
+  for (const PlanColumn& column : plan.columns) {
+    padded.exprs.push_back(left->HasColumn(column.id) ? MakeConstant(Value::Null(column.type)) : column.ref());
+  }
+  const PlanPtr missed = MakeJoin(JoinKind::kAnti, right, left, condition);
+  return MakePlan(op::UnionAll(),
+                  {MakeJoin(JoinKind::kLeft, left, right, condition),
+                   MakePlan(std::move(padded), {missed}, plan.columns)},
+                  plan.columns);
+}
+
+// Leaves only the operators that have rules.
+PlanPtr Normalize(const PlanPtr& query, ColumnPool& columns) {
+  const PlanPtr simple = PruneColumns(PushFilters(InlineShared(query)));
+  return RewriteNodes(simple, [&](const PlanPtr& plan) {
+    if (const auto* limit = plan->As<op::Limit>()) return LimitAsWindow(*limit, plan->inputs[0], columns);
+    const auto* join = plan->As<op::Join>();
+    if (join != nullptr && join->kind == JoinKind::kFull) return SplitFullJoin(*plan);
+    return StackDistinctCalls(plan, columns);
+  });
+}
+
+// Each rule gives a plan of the row id and then the node's own columns, over inputs of that shape.
+class Stager {
+ public:
+  explicit Stager(ColumnPool& columns) : columns_(columns) {}
+
+  IncrementalPlan Cut(const PlanPtr& query) {
+    std::unordered_map<PlanPtr, PlanPtr> identified;
+    ForEachNode(query, [&](const PlanPtr& plan) {
+      inputs_.clear();
+      for (const PlanPtr& input : plan->inputs) inputs_.push_back(identified.at(input));
+      identified[plan] = std::visit([&](const auto& op) { return Rule(*plan, op); }, plan->op);
+    });
+    stages_.push_back(identified.at(query));
+    return {std::move(stages_)};
+  }
+
+ private:
+  PlanColumn NewId() { return columns_.Add("row id", TypeId::kRowId); }
+
+  PlanPtr WithId(const ExprPtr& id, const PlanPtr& input, PlanColumns columns, std::vector<ExprPtr> exprs) {
+    exprs.insert(exprs.begin(), id);
+    columns.insert(columns.begin(), NewId());
+    return MakePlan(op::Project{std::move(exprs)}, {input}, columns);
+  }
+
+  PlanPtr WithId(const ExprPtr& id, const PlanPtr& input, const PlanColumns& columns) {
+    return WithId(id, input, columns, RefsTo(columns));
+  }
+
+  // Returns a scan of the stored rows.
+  PlanPtr Store(const PlanPtr& stage) {
+    stages_.push_back(stage);
+    return ScanOfStage(stage, StateTable(stages_.size() - 1), {});
+  }
+
+  PlanPtr Rule(const Plan& plan, op::Scan scan) {
+    PlanColumns columns = plan.columns;
+    columns.insert(columns.begin(), NewId());
+    scan.stored.insert(scan.stored.begin(), RowIdColumn());
+    return MakePlan(std::move(scan), {}, columns);
+  }
+
+  PlanPtr Rule(const Plan& plan, op::Values values) {
+    for (size_t row = 0; row < values.rows.size(); ++row) {
+      values.rows[row].insert(values.rows[row].begin(), HashedId({Number(row)}));
+    }
+    PlanColumns columns = plan.columns;
+    columns.insert(columns.begin(), NewId());
+    return MakePlan(std::move(values), {}, columns);
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::Filter& /*filter*/) { return WithInputs(plan, inputs_); }
+  PlanPtr Rule(const Plan& /*plan*/, const op::Sort& /*sort*/) { return inputs_[0]; }
+  PlanPtr Rule(const Plan& /*plan*/, const op::Shared& /*shared*/) { return inputs_[0]; }
+
+  PlanPtr Rule(const Plan& plan, const op::Project& project) {
+    return WithId(IdOf(inputs_[0]), inputs_[0], plan.columns, project.exprs);
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::Join& join) {
+    PlanPtr joined = WithInputs(plan, inputs_);
+    if (join.kind != JoinKind::kInner && join.kind != JoinKind::kLeft) return joined;
+    return WithId(DerivedId(IdOf(inputs_[0]), {IdOf(inputs_[1])}), joined, plan.columns);
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::UnionAll& all) {
+    std::vector<PlanPtr> branches;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      branches.push_back(WithId(DerivedId(IdOf(inputs_[i]), {Number(i)}), inputs_[i], plan.inputs[i]->columns));
+    }
+    PlanColumns columns = plan.columns;
+    columns.insert(columns.begin(), NewId());
+    return MakePlan(all, std::move(branches), columns);
+  }
+
+  // An element is known by its place. SEQ would differ from run to run, so it comes from the id.
+  PlanPtr Rule(const Plan& plan, const op::TableCall& call) {
+    const std::vector<Field>& fields = call.call.function->columns;
+    std::vector<ExprPtr> exprs = RefsTo(plan.columns);
+    std::vector<ExprPtr> place;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      ExprPtr& expr = exprs[exprs.size() - fields.size() + i];
+      if (IsPlaceColumn(fields[i])) place.push_back(expr);
+      if (fields[i].name == "seq") expr = IdAsNumber(IdOf(inputs_[0]), expr->type);
+    }
+    return WithId(DerivedId(IdOf(inputs_[0]), place), WithInputs(plan, inputs_), plan.columns, exprs);
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::Aggregate& aggregate) {
+    const PlanPtr grouping = WithStoredCounts(*WithInputs(plan, inputs_), IdOf(inputs_[0]), columns_);
+    const PlanColumns keys(plan.columns.begin(), plan.columns.begin() + std::ssize(aggregate.keys));
+    const PlanPtr stored = Store(WithId(HashedId(RefsTo(keys)), grouping, grouping->columns));
+    return WithId(IdOf(stored), stored, plan.columns);
+  }
+
+  PlanPtr Rule(const Plan& plan, op::Window window) {
+    window.tie_break = IdOf(inputs_[0]);
+    return Store(MakePlan(std::move(window), inputs_, AddedColumns(plan)));
+  }
+
+  template <typename Op>
+  PlanPtr Rule(const Plan& /*plan*/, const Op& /*op*/) {
+    FRESHET_UNREACHABLE();
+  }
+
+  ColumnPool& columns_;
+  std::vector<PlanPtr> inputs_;  // Of the node at hand, with their ids.
+  std::vector<PlanPtr> stages_;
+};
+
+}  // namespace
+
+bool IsPlaceColumn(const Field& column) { return column.name == "path" || column.name == "index"; }
+
+IncrementalPlan MakeIncremental(const PlanPtr& query, ColumnPool& columns) {
+  return Stager(columns).Cut(Normalize(query, columns));
+}
+
+IncrementalPlan MakeRecomputed(const PlanPtr& query, ColumnPool& columns) {
+  // Equal rows are told apart by their number among themselves.
+  const PlanPtr numbered = NumberRows(query, {.partition_by = RefsTo(query->columns)}, columns);
+  op::Project project{RefsTo(query->columns)};
+  project.exprs.insert(project.exprs.begin(), HashedId(RefsTo(numbered->columns)));
+  PlanColumns outputs = query->columns;
+  outputs.insert(outputs.begin(), columns.Add("row id", TypeId::kRowId));
+  return {{MakePlan(std::move(project), {numbered}, outputs)}};
+}
+
+PlanPtr ScanOfStage(const PlanPtr& stage, ObjectId table, RowSet rows) {
+  op::Scan scan{table, "stored rows", rows, {RowIdColumn()}};
+  for (size_t i = 1; i < stage->columns.size(); ++i) {
+    scan.stored.push_back({static_cast<StoredColumnId>(i), stage->columns[i].type});
+  }
+  return MakePlan(std::move(scan), {}, stage->columns);
+}
+
+}  // namespace freshet

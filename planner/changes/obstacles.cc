@@ -1,0 +1,54 @@
+#include <algorithm>
+
+#include "planner/changes/incremental_plan.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+// The first function in the expression that is less steady than allowed.
+const Function* FindUnsteady(const Expr& expr, Volatility allowed) {
+  if (expr.kind == Expr::Kind::kCall && expr.function->volatility > allowed) return expr.function.get();
+  for (const ExprPtr& argument : expr.arguments) {
+    if (const Function* found = FindUnsteady(*argument, allowed)) return found;
+  }
+  return nullptr;
+}
+
+Obstacle Nondeterministic(std::string_view function) {
+  return {Concat("the query uses ", ToUpper(function), ", which is not deterministic there"), true};
+}
+
+std::optional<Obstacle> ObstacleOf(const Plan& plan) {
+  const Volatility allowed = plan.As<op::Filter>() != nullptr ? Volatility::kClock : Volatility::kImmutable;
+  const Function* unsteady = nullptr;
+  ForEachExpr(plan, [&](const ExprPtr& expr) {
+    if (unsteady == nullptr) unsteady = FindUnsteady(*expr, allowed);
+  });
+  if (unsteady != nullptr) return Nondeterministic(unsteady->name);
+  if (plan.As<op::Recursion>() != nullptr) return Obstacle{"the query has a recursive CTE"};
+  if (const auto* call = plan.As<op::TableCall>()) {
+    const TableFunction& function = *call->call.function;
+    if (function.volatility != Volatility::kImmutable) return Nondeterministic(function.name);
+    if (std::ranges::none_of(function.columns, IsPlaceColumn)) {
+      return Obstacle{"the query uses " + ToUpper(function.name)};
+    }
+  }
+  if (const auto* rows = plan.As<op::Rows>()) return Nondeterministic(rows->name);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Obstacle> FindObstacle(const PlanPtr& query) {
+  std::optional<Obstacle> found;
+  ForEachNode(query, [&](const PlanPtr& plan) {
+    std::optional<Obstacle> obstacle = ObstacleOf(*plan);
+    if (obstacle && (!found || obstacle->is_nondeterministic > found->is_nondeterministic)) {
+      found = std::move(obstacle);
+    }
+  });
+  return found;
+}
+
+}  // namespace freshet

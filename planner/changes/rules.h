@@ -1,0 +1,39 @@
+// The rule of each operator, one to a file, and the pieces that they are built from.
+#pragma once
+
+#include <vector>
+
+#include "planner/changes/changes.h"
+
+namespace freshet {
+
+Changes RowByRowRule(const Plan& plan, const Changes& input);
+Changes FilterRule(const Plan& plan, const Changes& input, ChangeContext& context);
+Changes UnionRule(const Plan& plan, const std::vector<Changes>& inputs);
+Changes InnerJoinRule(const Plan& plan, const Changes& left, const Changes& right);
+Changes LeftRowJoinRule(const Plan& plan, const Changes& left, const Changes& right,
+                        ColumnPool& columns);
+
+// `stage` is a projection that adds the row id to an aggregate.
+Difference GroupingRule(const Plan& stage, const Changes& input, const PlanPtr& stored,
+                        ColumnPool& columns);
+Difference WindowRule(const Plan& window, const Changes& input, const PlanPtr& stored,
+                      ColumnPool& columns);
+
+Changes Unchanged(const PlanPtr& plan);
+// These three leave out what an empty input makes needless. A union has its first input's columns.
+PlanPtr Union(const std::vector<PlanPtr>& inputs);
+PlanPtr Over(const Plan& plan, const std::vector<PlanPtr>& inputs);
+PlanPtr Share(const PlanPtr& plan);
+
+// The same rows under new column ids.
+PlanPtr Renamed(const PlanPtr& plan, ColumnPool& columns);
+
+// The rows of `rows` whose key is (kSemi) or is not (kAnti) that of a row of `others`. NULLs match.
+// The two may have the same column ids.
+PlanPtr MatchKeys(JoinKind kind, const PlanPtr& rows, const std::vector<ExprPtr>& key,
+                  const PlanPtr& others, const std::vector<ExprPtr>& other_key, ColumnPool& columns);
+// The same by row id, which is the first column of both.
+PlanPtr MatchIds(JoinKind kind, const PlanPtr& rows, const PlanPtr& others, ColumnPool& columns);
+
+}  // namespace freshet
