@@ -54,10 +54,9 @@ add_layer(loading PkgConfig::RE2)
 add_layer(pipeline)
 add_layer(server Boost::boost)
 
-if(EXISTS "${PROJECT_SOURCE_DIR}/server/main.cc")
-  add_executable(freshet server/main.cc)
-  target_link_libraries(freshet PRIVATE ${layers} CLI11::CLI11)
-endif()
+add_executable(freshet server/main.cc)
+target_compile_definitions(freshet PRIVATE FRESHET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(freshet PRIVATE ${layers} CLI11::CLI11)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS "tests/unit/*.cc")
 if(unit_tests)

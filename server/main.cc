@@ -1,0 +1,99 @@
+// The `freshet` program: reads its flags, opens the data folder, and serves until it is told to
+// stop.
+#include <pthread.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "pipeline/pipeline.h"
+#include "server/wire/listener.h"
+#include "session/engine.h"
+#include "types/log.h"
+#include "types/value_text.h"
+
+namespace freshet {
+namespace {
+
+// Every layer recurses over trees as deep as the parser allows.
+constexpr size_t kThreadStackBytes = 64 << 20;
+
+struct Flags {
+  EngineOptions engine;
+  std::string listen = "127.0.0.1";
+  uint16_t port = 5454;
+};
+
+Micros ParseClock(const std::string& text) {
+  try {
+    return ParseValue(text, TypeId::kTimestampLtz, TimeZone()).Get<int64_t>();
+  } catch (const SqlError&) {
+    throw CLI::ValidationError("--manual-clock", "expected a time such as '2030-01-01 00:00:00'");
+  }
+}
+
+void DeclareFlags(CLI::App& app, Flags& flags) {
+  EngineOptions& engine = flags.engine;
+  app.set_version_flag("--version", "freshet " FRESHET_VERSION);
+  app.add_option("--data", engine.data_folder, "The data folder; made if it is missing")
+      ->type_name("DIR")
+      ->required();
+  app.add_option("--port", flags.port, "The TCP port; 0 takes any free one")
+      ->type_name("N")
+      ->capture_default_str();
+  app.add_option("--listen", flags.listen, "The loopback address to listen on")
+      ->type_name("ADDRESS")
+      ->capture_default_str();
+  app.add_option("--stage-root", engine.stage_root,
+                 "The folder under which stages find their files")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  app.add_option_function<std::string>(
+         "--manual-clock", [&](const std::string& text) { engine.manual_clock = ParseClock(text); },
+         "Start a new folder's clock at this time, and move it only by SYSTEM$ADVANCE_CLOCK")
+      ->type_name("TIME");
+  app.add_option("--memory-limit", engine.memory_limit_bytes,
+                 "The memory that running statements may hold, as in 2GB; by default half the "
+                 "machine's")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+}
+
+void SetDefaultThreadStack() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kThreadStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+void Serve(const Flags& flags) {
+  SetDefaultThreadStack();
+  std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
+  // The port comes first, so that a start which fails for it leaves no data folder behind.
+  Listener listener(flags.listen, flags.port);
+  Engine engine(flags.engine);
+  Pipeline pipeline(engine);
+  engine.DropTemporaryObjects(0);
+  pipeline.Start();
+  listener.Run(engine);
+}
+
+}  // namespace
+}  // namespace freshet
+
+int main(int argc, char** argv) {
+  try {
+    CLI::App app("Runs Snowflake's streams, tasks and dynamic tables, for PostgreSQL clients.",
+                 "freshet");
+    freshet::Flags flags;
+    freshet::DeclareFlags(app, flags);
+    CLI11_PARSE(app, argc, argv);
+    freshet::Serve(flags);
+  } catch (const std::exception& error) {
+    std::cerr << "freshet: " << error.what() << '\n';
+    return 1;
+  }
+  freshet::LogInfo("stopped");
+  return 0;
+}

@@ -1,0 +1,222 @@
+#include "server/wire/connection.h"
+
+#include <random>
+#include <utility>
+
+#include "types/log.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr SqlState kAdminShutdown{"57P01"};
+
+// The types of the messages that a client sends.
+constexpr char kBind = 'B';
+constexpr char kClose = 'C';
+constexpr char kCopyData = 'd';
+constexpr char kCopyDone = 'c';
+constexpr char kCopyFail = 'f';
+constexpr char kDescribe = 'D';
+constexpr char kExecute = 'E';
+constexpr char kFlush = 'H';
+constexpr char kParse = 'P';
+constexpr char kQuery = 'Q';
+constexpr char kSync = 'S';
+constexpr char kTerminate = 'X';
+
+SqlError UnexpectedMessage(char type) {
+  return ProtocolViolation(Concat("unexpected message of type ", static_cast<uint8_t>(type) + 0));
+}
+
+}  // namespace
+
+Connection::Connection(Transport& transport, Engine& engine, ConnectionHost& host)
+    : host_(host),
+      stream_(transport),
+      session_(engine, *this),
+      extended_(session_, stream_),
+      key_{static_cast<uint32_t>(session_.id()), std::random_device()()} {}
+
+void Connection::Serve() {
+  try {
+    const Greeting greeting = ReadGreeting(stream_);
+    if (const auto* key = std::get_if<BackendKey>(&greeting)) return host_.Cancel(*key);
+    LogIn(std::get<Login>(greeting));
+    for (Message next = stream_.Read(); next.type != kTerminate; next = stream_.Read()) {
+      if (std::exchange(is_between_requests_, false)) session_.ClearCancel();
+      if (!is_skipping_to_sync_ || next.type == kSync) Answer(next);
+    }
+  } catch (...) {
+    SendFatalError();
+  }
+}
+
+void Connection::CancelIfKeyIs(BackendKey key) {
+  if (key == key_) session_.Cancel();
+}
+
+void Connection::TerminateForShutdown() {
+  is_shutting_down_ = true;
+  Terminate();
+}
+
+void Connection::LogIn(const Login& login) {
+  host_.RequireRoom();
+  session_.UseDatabase(login.database);
+  for (const auto& [name, value] : login.settings) session_.settings().Set(name, value);
+  session_.settings().KeepAsDefaults();
+  is_logged_in_ = true;
+  SendAuthenticationOk(stream_);
+  SendChangedSettings();
+  SendBackendKey(key_, stream_);
+  BecomeReady();
+}
+
+void Connection::Answer(const Message& message) {
+  switch (message.type) {
+    case kQuery:
+      return AnswerQuery(FieldReader(message.body));
+    case kParse:
+      return AnswerExtended(&ExtendedQuery::Parse, message.body);
+    case kBind:
+      return AnswerExtended(&ExtendedQuery::Bind, message.body);
+    case kDescribe:
+      return AnswerExtended(&ExtendedQuery::Describe, message.body);
+    case kExecute:
+      return AnswerExtended(&ExtendedQuery::Execute, message.body);
+    case kClose:
+      return AnswerExtended(&ExtendedQuery::Close, message.body);
+    case kSync:
+      return AnswerSync();
+    case kFlush:
+      return stream_.Flush();
+    case kCopyData:
+    case kCopyDone:
+    case kCopyFail:
+      // The rest of a COPY that has failed.
+      is_between_requests_ = true;
+      return;
+    default:
+      stream_.Break(UnexpectedMessage(message.type));
+  }
+}
+
+void Connection::AnswerExtended(void (ExtendedQuery::*answer)(FieldReader), std::string_view body) {
+  try {
+    (extended_.*answer)(FieldReader(body));
+  } catch (...) {
+    FailRequest(extended_.current_sql());
+    stream_.Flush();
+    is_skipping_to_sync_ = true;
+  }
+}
+
+void Connection::AnswerQuery(FieldReader fields) {
+  std::string sql;  // A copy, since COPY reads further messages.
+  try {
+    sql = fields.String();
+    fields.ExpectEnd();
+    RunScript(sql);
+  } catch (...) {
+    FailRequest(sql);
+  }
+  BecomeReady();
+}
+
+void Connection::RunScript(std::string_view sql) {
+  const ParsedScript script = session_.Parse(sql);
+  if (script.statements.empty()) {
+    EndRequest();
+    return stream_.Send('I');
+  }
+  for (const ast::StatementPtr& statement : script.statements) {
+    Result result = session_.Execute(*statement);
+    std::vector<WireColumn> columns;
+    if (result.columns) {
+      columns = WireColumnsOf(*result.columns);
+      SendRowDescription(columns, stream_);
+    }
+    ResultSender sender(std::move(result), std::move(columns), session_.settings().time_zone());
+    sender.SendRows(ResultSender::kAllRows, stream_);
+    if (session_.block().status() == TransactionStatus::kIdle) extended_.ClosePortals();
+    // The last tag tells the client that its work is durable.
+    if (statement == script.statements.back()) session_.EndRequest();
+    SendCommandComplete(sender.Tag(), stream_);
+  }
+}
+
+void Connection::AnswerSync() {
+  is_skipping_to_sync_ = false;
+  try {
+    EndRequest();
+  } catch (...) {
+    FailRequest({});
+  }
+  BecomeReady();
+}
+
+void Connection::EndRequest() {
+  if (session_.block().status() == TransactionStatus::kIdle) extended_.ClosePortals();
+  session_.EndRequest();
+}
+
+void Connection::FailRequest(std::string_view sql) {
+  if (stream_.is_broken() || is_shutting_down_) throw;
+  const SqlError error = CurrentError();
+  if (error.state() == SqlState::kInternal || error.IsServerFault()) LogWarning(error.message());
+  if (session_.block().status() == TransactionStatus::kIdle) extended_.ClosePortals();
+  session_.FailRequest();
+  SendError("ERROR", error, sql, stream_);
+}
+
+void Connection::BecomeReady() {
+  SendChangedSettings();
+  SendReadyForQuery(session_.block().status(), stream_);
+  stream_.Flush();
+  is_between_requests_ = true;
+}
+
+void Connection::SendChangedSettings() {
+  std::vector<Settings::Entry> settings = session_.settings().Reported();
+  for (size_t i = 0; i < settings.size(); ++i) {
+    if (reported_settings_.empty() || reported_settings_[i].value != settings[i].value) {
+      SendParameterStatus(settings[i].name, settings[i].value, stream_);
+    }
+  }
+  reported_settings_ = std::move(settings);
+}
+
+void Connection::SendFatalError() {
+  const SqlError error =
+      is_shutting_down_ ? SqlError(kAdminShutdown, "the server is shutting down") : CurrentError();
+  try {
+    SendError("FATAL", error, {}, stream_);
+    stream_.Flush();
+  } catch (const SqlError&) {
+    // The client has gone, so there is no one to tell.
+  }
+}
+
+void Connection::Notify(Severity severity, const SqlError& message) {
+  const std::string least = ToLower(session_.settings().Get("client_min_messages"));
+  if (least == "error" || (least == "warning" && severity == Severity::kNotice)) return;
+  SendNotice(severity == Severity::kNotice ? "NOTICE" : "WARNING", message, stream_);
+}
+
+void Connection::StartCopyIn(size_t columns) {
+  SendCopyInResponse(columns, stream_);
+  stream_.Flush();
+}
+
+std::optional<std::string> Connection::ReadCopyData() {
+  Message message = stream_.Read();
+  while (message.type == kFlush || message.type == kSync) message = stream_.Read();
+  if (message.type == kCopyData) return std::string(message.body);
+  if (message.type == kCopyDone) return std::nullopt;
+  if (message.type != kCopyFail) stream_.Break(UnexpectedMessage(message.type));
+  throw SqlError(SqlState::kCanceled,
+                 Concat("COPY from stdin failed: ", FieldReader(message.body).String()));
+}
+
+}  // namespace freshet

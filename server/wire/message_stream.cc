@@ -1,0 +1,96 @@
+#include "server/wire/message_stream.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr SqlState kConnectionFailure{"08006"};
+
+constexpr size_t kLengthBytes = sizeof(uint32_t);
+constexpr size_t kMostStartupBytes = 10'000;
+constexpr size_t kMostMessageBytes = 256 << 20;
+constexpr size_t kBufferBytes = 64 << 10;
+
+SqlError ClientGone() { return {kConnectionFailure, "connection to client lost"}; }
+
+}  // namespace
+
+std::string_view MessageStream::ReadStartupPacket() { return ReadBody(kMostStartupBytes); }
+
+Message MessageStream::Read() {
+  const char type = Take(1).front();
+  return {type, ReadBody(kMostMessageBytes)};
+}
+
+std::string_view MessageStream::ReadBody(size_t most_bytes) {
+  const auto length = FieldReader(Take(kLengthBytes)).Read<uint32_t>();
+  if (length < kLengthBytes || length > most_bytes) {
+    Break(ProtocolViolation(Concat("invalid message length ", length))
+              .Detail(Concat("This message may have at most ", most_bytes, " bytes.")));
+  }
+  return Take(length - kLengthBytes);
+}
+
+std::string_view MessageStream::Take(size_t size) {
+  while (input_end_ - input_begin_ < size) Receive();
+  input_begin_ += size;
+  return std::string_view(input_).substr(input_begin_ - size, size);
+}
+
+void MessageStream::Receive() {
+  const size_t held = input_end_ - input_begin_;
+  if (input_begin_ > 0) std::memmove(input_.data(), input_.data() + input_begin_, held);
+  if (held == input_.size() || (held == 0 && input_.size() > 4 * kBufferBytes)) {
+    input_.resize(std::max(2 * held, kBufferBytes));
+    input_.shrink_to_fit();
+  }
+  const size_t received = transport_.ReadSome(std::span(input_).subspan(held));
+  input_begin_ = 0;
+  input_end_ = held + received;
+  if (received == 0) Break(ClientGone());
+}
+
+std::string& MessageStream::Begin(char type) {
+  output_.resize(output_finished_);
+  output_ += type;
+  output_.append(kLengthBytes, '\0');
+  return output_;
+}
+
+void MessageStream::End() {
+  const size_t length = output_.size() - output_finished_ - 1;
+  if (length > INT32_MAX) throw SqlError(SqlState::kLimitExceeded, "row is too large to send");
+  StoreBigEndian(static_cast<uint32_t>(length), &output_[output_finished_ + 1]);
+  output_finished_ = output_.size();
+  if (output_finished_ >= kBufferBytes) Flush();
+}
+
+void MessageStream::Send(char type, std::string_view body) {
+  Begin(type) += body;
+  End();
+}
+
+void MessageStream::SendBareByte(char byte) {
+  output_ += byte;
+  output_finished_ = output_.size();
+  Flush();
+}
+
+void MessageStream::Flush() {
+  const bool is_written = transport_.WriteAll(std::string_view(output_.data(), output_finished_));
+  output_.clear();
+  output_finished_ = 0;
+  if (output_.capacity() > 4 * kBufferBytes) output_.shrink_to_fit();
+  if (!is_written) Break(ClientGone());
+}
+
+void MessageStream::Break(const SqlError& error) {
+  is_broken_ = true;
+  throw error;
+}
+
+}  // namespace freshet

@@ -1,0 +1,24 @@
+// What a client says before its session starts.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "server/wire/replies.h"
+
+namespace freshet {
+
+struct Login {
+  std::string database;
+  std::vector<std::pair<std::string, std::string>> settings;
+};
+
+// A connection either starts a session, or cancels the statement of another.
+using Greeting = std::variant<Login, BackendKey>;
+
+// Declines encryption and later versions of the protocol on the way.
+Greeting ReadGreeting(MessageStream& stream);
+
+}  // namespace freshet
