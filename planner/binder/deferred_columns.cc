@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "planner/binder/expr_traits.h"
+#include "planner/conditions.h"
 #include "planner/decorrelation/correlation.h"
 #include "types/strings.h"
 

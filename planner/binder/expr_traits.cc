@@ -15,8 +15,6 @@ bool Exceeds(const Expr& expr, size_t& budget) {
 
 bool IsLargerThan(const Expr& expr, size_t nodes) { return Exceeds(expr, nodes); }
 
-bool IsVolatile(const Expr& expr) { return VolatilityOf(expr) == Volatility::kVolatile; }
-
 bool ReadsAnyColumn(const Expr& expr) {
   bool reads = false;
   ForEachColumn(expr, [&](ColumnId) { reads = true; });

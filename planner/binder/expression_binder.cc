@@ -6,6 +6,7 @@
 #include "functions/operators.h"
 #include "planner/binder/expr_traits.h"
 #include "planner/binder/expressions.h"
+#include "planner/conditions.h"
 #include "types/strings.h"
 
 namespace freshet {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "executor/cursor.h"
+#include "executor/result_cursor.h"
 #include "session/engine.h"
 #include "session/statement_run.h"
 #include "session/statements/register.h"
@@ -10,13 +10,14 @@
 namespace freshet {
 namespace {
 
-Generator<Batch> Stream(std::unique_ptr<Cursor> cursor) {
+Generator<Batch> Stream(std::unique_ptr<ResultCursor> cursor) {
   while (std::optional<Batch> batch = cursor->Next()) co_yield std::move(*batch);
 }
 
 Generator<Batch> Start(const PlanPtr& plan, StatementRun& run) {
   Execution& execution = run.execution();
-  return Stream(std::make_unique<Cursor>(execution.Open(execution.Optimize(plan)), execution));
+  return Stream(
+      std::make_unique<ResultCursor>(execution.Open(execution.Optimize(plan)), execution));
 }
 
 BoundQuery Bind(const ast::QueryStatement& statement, StatementRun& run) {

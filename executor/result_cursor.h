@@ -7,11 +7,11 @@
 
 namespace freshet {
 
-// Steps a source for one consumer, in order. It reads a little ahead on all cores, and between calls
-// it holds no thread, so a slow client or a suspended portal costs only memory.
-class Cursor {
+// Steps a source for one consumer, in order. It reads a little ahead on all cores, and between
+// calls it holds no thread, so a slow client or a suspended portal costs only memory.
+class ResultCursor {
  public:
-  Cursor(SourcePtr source, Execution& execution)
+  ResultCursor(SourcePtr source, Execution& execution)
       : source_(std::move(source)), execution_(execution) {}
 
   std::optional<Batch> Next();

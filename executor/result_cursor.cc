@@ -1,4 +1,4 @@
-#include "executor/cursor.h"
+#include "executor/result_cursor.h"
 
 #include <utility>
 
@@ -7,7 +7,7 @@ namespace {
 constexpr size_t kBatchesAhead = 32;
 }
 
-std::optional<Batch> Cursor::Next() {
+std::optional<Batch> ResultCursor::Next() {
   while (!open_.empty() || next_morsel_ < source_->morsels()) {
     execution_.context().CheckCanceled();
     if (open_.empty() || (open_.front().ready.empty() && !open_.front().is_done)) {
@@ -23,7 +23,7 @@ std::optional<Batch> Cursor::Next() {
   return std::nullopt;
 }
 
-void Cursor::ReadAhead() {
+void ResultCursor::ReadAhead() {
   const bool is_large = source_->is_large();
   const size_t most_open = is_large ? 2 * execution_.width() : 1;
   while (open_.size() < most_open && next_morsel_ < source_->morsels()) {
