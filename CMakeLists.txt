@@ -50,6 +50,8 @@ add_layer(catalog)
 add_layer(planner)
 add_layer(executor)
 add_layer(session)
+set_source_files_properties(session/statements/session_functions.cc PROPERTIES
+  COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
 add_layer(loading PkgConfig::RE2)
 add_layer(pipeline)
 add_layer(server Boost::boost)

@@ -1,5 +1,5 @@
-// How statements and kinds of object plug into the engine. Later layers register theirs at start-up,
-// so all of a feature lives in its own folder.
+// How statements and kinds of object plug into the engine. Later layers register theirs at
+// start-up, so all of a feature lives in its own folder.
 #pragma once
 
 #include <functional>
@@ -15,6 +15,7 @@
 
 namespace freshet {
 
+class Catalog;
 class CatalogEdit;
 class StatementRun;
 struct Binding;
@@ -45,8 +46,8 @@ struct Listing {
 
 // What the statements that all kinds share need to know of one kind. Any member may be empty.
 struct KindHooks {
-  // Stores an option of CREATE or ALTER ... SET in the object. Returns false if the kind has no such
-  // option. Without it, options are refused. COMMENT never comes here.
+  // Stores an option of CREATE or ALTER ... SET in the object. Returns false if the kind has no
+  // such option. Without it, options are refused. COMMENT never comes here.
   std::function<bool(const ast::Option&, Object&, StatementRun&)> set_option;
   // Checks and completes an object that CREATE or ALTER is about to store. `before` is null for a
   // new one.
@@ -61,6 +62,10 @@ struct KindHooks {
   std::function<BoundQuery(const ObjectPtr&, Binding&, StatementRun&)> bind;
   // Set if DML consumes the object by reading it. The statement holds its write lock.
   std::function<void(const Object&, StatementRun&)> consume;
+  // For GET_DDL: the object's CREATE statement under the given name, without a semicolon.
+  std::function<std::string(const Object&, const std::string& name, const Catalog&)> ddl;
+  // Whether SHOW ... ROOT ONLY lists the object.
+  std::function<bool(const Object&, const Catalog&)> is_root;
   Listing show;      // One row for each object.
   Listing describe;  // Without it, DESCRIBE gives the row of SHOW.
 };

@@ -63,6 +63,11 @@ ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exist
   return FindAndLock([&] { return FindObject(kind, name, if_exists, run); }, run);
 }
 
+SqlError NoSuchOption(ObjectKind kind, std::string_view name) {
+  return {SqlState::kSyntaxError,
+          Concat("a ", ast::KindName(kind), " has no option ", ToUpper(name))};
+}
+
 void SetOptions(const ast::Options& options, Object& object, StatementRun& run) {
   const KindHooks& hooks = HooksOf(object.kind, run);
   for (const ast::Option& option : options) {
@@ -70,8 +75,7 @@ void SetOptions(const ast::Options& options, Object& object, StatementRun& run) 
       if (option.name == "comment") {
         object.comment = option.AsText();
       } else if (!hooks.set_option || !hooks.set_option(option, object, run)) {
-        throw SqlError(SqlState::kSyntaxError, Concat("a ", ast::KindName(object.kind),
-                                                      " has no option ", ToUpper(option.name)));
+        throw NoSuchOption(object.kind, option.name);
       }
     } catch (SqlError& error) {
       error.At(option.offset);
@@ -149,7 +153,8 @@ ObjectPtr Creation::FindHolder() const {
 
 Result Creation::Commit(const std::function<void(CatalogEdit&)>& also) {
   run_.EditCatalog([&](CatalogEdit& edit) {
-    if (existing_ && altered() == nullptr) DropObject(existing_->id, run_.engine().handlers(), edit);
+    if (existing_ && altered() == nullptr)
+      DropObject(existing_->id, run_.engine().handlers(), edit);
     StoreObject(object_, altered(), edit, run_);
     if (also) also(edit);
   });

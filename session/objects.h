@@ -14,10 +14,13 @@ namespace freshet {
 NameScope DdlScope(const StatementRun& run);
 
 // Finds an object of this kind. If it is missing, gives a notice and null under `if_exists`.
-ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists, StatementRun& run);
+ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
+                     StatementRun& run);
 // The same, under the exclusive lock of the object and of all that it contains.
-ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists, StatementRun& run);
+ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
+                     StatementRun& run);
 
+SqlError NoSuchOption(ObjectKind kind, std::string_view name);
 // Stores each option through the kind's hook. An unknown one is 42601.
 void SetOptions(const ast::Options& options, Object& object, StatementRun& run);
 // Puts an object into the catalog through its kind's hook. `before` is null for a new one.

@@ -83,7 +83,8 @@ Result Session::Execute(const ast::Statement& statement, Parameters parameters) 
   const Handler& handler = engine_.handlers().For(statement);
   Admit(statement, handler.effect);
   auto run = std::make_unique<StatementRun>(*this, block_.ForStatement(), std::move(parameters));
-  Result result = handler.run(statement, *run);
+  const int64_t number = results_.TakeNumber();
+  Result result = results_.Keep(number, handler.run(statement, *run));
   if (handler.effect == Effect::kDefines) {
     block_.CommitWork();
     block_.Renew();
@@ -115,8 +116,9 @@ const Value& Session::Variable(const std::string& name) const {
 void Session::Admit(const ast::Statement& statement, Effect effect) {
   if (effect == Effect::kControls) return;
   if (block_.status() == TransactionStatus::kFailed) {
-    throw SqlError(SqlState::kFailedTransaction,
-                   "current transaction is aborted, commands ignored until end of transaction block");
+    throw SqlError(
+        SqlState::kFailedTransaction,
+        "current transaction is aborted, commands ignored until end of transaction block");
   }
   if (effect == Effect::kReads) return;
   const bool is_idle = block_.status() == TransactionStatus::kIdle;
@@ -164,6 +166,13 @@ std::string Session::Setting(std::string_view name) const {
     return block_.is_read_only() ? "on" : "off";
   }
   return settings_.Get(name);
+}
+
+void Session::ChangeSetting(const std::string& name, const std::optional<std::string>& value,
+                            bool is_local) {
+  const std::string previous = settings_.Get(name);
+  settings_.Set(name, value);
+  if (is_local) block_.AtEnd([this, name, previous] { settings_.Set(name, previous); });
 }
 
 NameScope Session::scope() const { return {database_, settings_.search_path(), id_}; }

@@ -12,6 +12,7 @@
 #include "planner/binder/binder.h"
 #include "session/client.h"
 #include "session/handlers.h"
+#include "session/recent_results.h"
 #include "session/result.h"
 #include "session/settings.h"
 #include "session/transaction_block.h"
@@ -46,8 +47,8 @@ class Session {
   // Must follow any error of the request, whoever raised it.
   void FailRequest() { block_.Fail(); }
 
-  // Throws unless the transaction allows a statement with this effect, and prepares for it. Execute()
-  // calls it; a handler whose effect depends on its statement calls it again.
+  // Throws unless the transaction allows a statement with this effect, and prepares for it.
+  // Execute() calls it; a handler whose effect depends on its statement calls it again.
   void Admit(const ast::Statement& statement, Effect effect);
 
   // Stops the running statement. ClearCancel() is for the start of a request.
@@ -73,6 +74,10 @@ class Session {
   Settings& settings() { return settings_; }
   // A setting, or what SHOW tells of the open transaction.
   std::string Setting(std::string_view name) const;
+  // SET, or SET LOCAL. A missing value restores the default.
+  void ChangeSetting(const std::string& name, const std::optional<std::string>& value,
+                     bool is_local);
+  RecentResults& results() { return results_; }
   TransactionBlock& block() { return block_; }
   std::map<std::string, Value>& variables() { return variables_; }
   // Throws if it is not set.
@@ -93,6 +98,7 @@ class Session {
   std::string database_;
   Settings settings_;
   TransactionBlock block_;
+  RecentResults results_;
   std::map<std::string, Value> variables_;
   std::set<std::string> notified_;
   std::atomic<bool> is_canceled_ = false;

@@ -29,6 +29,7 @@ LockRequest ExclusiveLock(const Object& object) {
 StatementRun::StatementRun(Session& session, std::shared_ptr<Transaction> transaction,
                            Parameters parameters)
     : session_(session),
+      number_(session.results().next_number()),
       transaction_(std::move(transaction)),
       catalog_(CatalogOf(*transaction_->snapshot())),
       parameters_(std::move(parameters)),
@@ -63,7 +64,8 @@ BoundQuery StatementRun::BindRelation(const ObjectPtr& relation, Binding& bindin
 Engine& StatementRun::engine() const { return session_.engine(); }
 
 Execution& StatementRun::execution() {
-  if (!execution_) execution_ = std::make_unique<Execution>(engine().resources(), *transaction_, *this);
+  if (!execution_)
+    execution_ = std::make_unique<Execution>(engine().resources(), *transaction_, *this);
   return *execution_;
 }
 
@@ -79,7 +81,8 @@ Binding StatementRun::NewBinding() {
 
 StoredSql StatementRun::ToStored(std::string text) const {
   const Settings& settings = session_.settings();
-  return {std::move(text), settings.dialect(), settings.parse_options().standard_conforming_strings};
+  return {std::move(text), settings.dialect(),
+          settings.parse_options().standard_conforming_strings};
 }
 
 void StatementRun::Lock(std::vector<LockRequest> requests) {
@@ -102,8 +105,9 @@ void StatementRun::CheckUnchanged(const LockRequest& request, const Snapshot& la
       request.kind == LockRequest::Kind::kWrite &&
       engine().store().ChangedSince(request.object, transaction_->snapshot()->version);
   if (has_new_rows || CatalogOf(latest)->Find(request.object) != catalog_->Find(request.object)) {
-    throw SqlError(SqlState::kSerializationFailure,
-                   "could not serialize access due to a concurrent change of " + Quoted(request.name));
+    throw SqlError(
+        SqlState::kSerializationFailure,
+        "could not serialize access due to a concurrent change of " + Quoted(request.name));
   }
 }
 
@@ -114,7 +118,8 @@ void StatementRun::BindAndLock(const std::function<std::vector<LockRequest>(Bind
     Binding binding = NewBinding();
     std::vector<LockRequest> requests = bind(binding);
     std::vector<ObjectPtr> consumed = std::move(binding.reads);
-    std::erase_if(consumed, [&](const ObjectPtr& read) { return !handlers.Kind(read->kind).consume; });
+    std::erase_if(consumed,
+                  [&](const ObjectPtr& read) { return !handlers.Kind(read->kind).consume; });
     for (const ObjectPtr& stream : consumed) {
       requests.insert(requests.end(), {SharedLock(*stream), WriteLock(*stream)});
     }
@@ -138,6 +143,11 @@ Version StatementRun::EditCatalog(const std::function<void(CatalogEdit&)>& chang
 void StatementRun::Notify(Severity severity, std::string message) const {
   const SqlState state = severity == Severity::kWarning ? SqlState::kWarning : kSuccess;
   session_.client().Notify(severity, SqlError(state, std::move(message)));
+}
+
+void StatementRun::Afterwards(std::function<void()> action) {
+  const std::lock_guard lock(afterwards_mutex_);
+  afterwards_.push_back(std::move(action));
 }
 
 void StatementRun::Finish() {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ class StatementRun final : public BindEnvironment {
 
   Session& session() const { return session_; }
   Engine& engine() const;
+  // Its place among the session's statements, from 1.
+  int64_t number() const { return number_; }
   Transaction& transaction() const { return *transaction_; }
   const CatalogPtr& shared_catalog() const { return catalog_; }
   Parameters& parameters() { return parameters_; }
@@ -63,7 +66,8 @@ class StatementRun final : public BindEnvironment {
 
   void Notify(Severity severity, std::string message) const;
   // Runs an action once the statement's rows have been read, when it holds no snapshot any more.
-  void Afterwards(std::function<void()> action) { afterwards_.push_back(std::move(action)); }
+  // Kernels may call it from any thread.
+  void Afterwards(std::function<void()> action);
   void Finish();
 
  private:
@@ -71,6 +75,7 @@ class StatementRun final : public BindEnvironment {
   void CheckUnchanged(const LockRequest& request, const Snapshot& latest) const;
 
   Session& session_;
+  int64_t number_;
   std::shared_ptr<Transaction> transaction_;
   CatalogPtr catalog_;
   Parameters parameters_;
@@ -78,6 +83,7 @@ class StatementRun final : public BindEnvironment {
   TimeZone time_zone_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::unique_ptr<Execution> execution_;
+  std::mutex afterwards_mutex_;
   std::vector<std::function<void()>> afterwards_;
 };
 

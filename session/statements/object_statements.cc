@@ -1,4 +1,5 @@
-// CREATE, ALTER, DROP and COMMENT in the forms that all kinds share, and the kinds that need no more.
+// CREATE, ALTER, DROP and COMMENT in the forms that all kinds share, and the kinds that need no
+// more.
 #include <utility>
 
 #include "session/engine.h"
@@ -84,10 +85,26 @@ void Swap(const Object& object, const ast::ObjectName& other_name, StatementRun&
   });
 }
 
-void Unset(const std::vector<std::string>& names, Object& object) {
+// A kind's hook is the one list of its options: it declines a name that it does not know before it
+// looks at the value.
+bool HasOption(const std::string& name, Object scratch, StatementRun& run) {
+  const auto& set_option = HooksOf(scratch.kind, run).set_option;
+  try {
+    return set_option && set_option({.name = name}, scratch, run);
+  } catch (const SqlError&) {
+    return true;
+  }
+}
+
+void Unset(const std::vector<std::string>& names, Object& object, StatementRun& run) {
   for (const std::string& name : names) {
-    if (name == "comment") object.comment.reset();
-    object.properties.erase(name);
+    if (name == "comment") {
+      object.comment.reset();
+    } else if (HasOption(name, object, run)) {
+      object.properties.erase(name);
+    } else {
+      throw NoSuchOption(object.kind, name);
+    }
   }
 }
 
@@ -102,9 +119,11 @@ void Change(const ast::Alter& statement, const Object& object, StatementRun& run
     case Action::kSwap:
       return Swap(object, statement.other, run);
     case Action::kSet:
-      return AlterObject(object.id, [&](Object& o) { SetOptions(statement.options, o, run); }, run);
+      return AlterObject(
+          object.id, [&](Object& o) { SetOptions(statement.options, o, run); }, run);
     case Action::kUnset:
-      return AlterObject(object.id, [&](Object& o) { Unset(statement.unset, o); }, run);
+      return AlterObject(
+          object.id, [&](Object& o) { Unset(statement.unset, o, run); }, run);
     case Action::kSuspend:
     case Action::kResume:
       if (const auto& set_suspended = HooksOf(object.kind, run).set_suspended) {
@@ -159,7 +178,8 @@ Result NoEffect(const ast::NoEffect& statement, StatementRun& run) {
 }
 
 Result Grant(const ast::Grant& statement, StatementRun& run) {
-  const SqlError notice(SqlState::kWarning, "Freshet has no access control, so grants have no effect");
+  const SqlError notice(SqlState::kWarning,
+                        "Freshet has no access control, so grants have no effect");
   run.session().NotifyOnce("grant", Severity::kNotice, notice);
   return Result::Done(statement.revoke ? "REVOKE" : "GRANT");
 }

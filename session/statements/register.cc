@@ -10,8 +10,13 @@ void RegisterCoreStatements(Engine& engine) {
   RegisterSet(engine);
   RegisterObjectStatements(engine);
   RegisterTables(engine);
+  RegisterCreateTable(engine);
+  RegisterAlterTable(engine);
   RegisterViews(engine);
   RegisterShow(engine);
+  RegisterListings(engine);
+  RegisterGetDdl(engine);
+  RegisterResultScan(engine);
   RegisterSessionFunctions(engine);
 }
 

@@ -14,8 +14,13 @@ void RegisterTransactionControl(Engine& engine);
 void RegisterSet(Engine& engine);
 void RegisterObjectStatements(Engine& engine);
 void RegisterTables(Engine& engine);
+void RegisterCreateTable(Engine& engine);
+void RegisterAlterTable(Engine& engine);
 void RegisterViews(Engine& engine);
 void RegisterShow(Engine& engine);
+void RegisterListings(Engine& engine);
+void RegisterGetDdl(Engine& engine);
+void RegisterResultScan(Engine& engine);
 void RegisterSessionFunctions(Engine& engine);
 
 }  // namespace freshet

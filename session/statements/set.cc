@@ -18,7 +18,8 @@ std::optional<std::string> SettingValue(const ast::Set& statement) {
   }
   std::vector<std::string> words;
   for (const ast::OptionValue& word : statement.words) {
-    const bool is_name = statement.name == "search_path" && word.kind == ast::OptionValue::Kind::kWord;
+    const bool is_name =
+        statement.name == "search_path" && word.kind == ast::OptionValue::Kind::kWord;
     words.push_back(is_name ? SqlName(word.text) : word.text);
   }
   return absl::StrJoin(words, ", ");
@@ -46,12 +47,7 @@ Result Set(const ast::Set& statement, StatementRun& run) {
     Assign({statement.name}, {.body = std::move(select)}, run);
     return Result::Done("SET");
   }
-  Settings& settings = session.settings();
-  const std::string previous = settings.Get(statement.name);
-  settings.Set(statement.name, SettingValue(statement));
-  if (statement.local) {
-    session.block().AtEnd([&settings, name = statement.name, previous] { settings.Set(name, previous); });
-  }
+  session.ChangeSetting(statement.name, SettingValue(statement), statement.local);
   return Result::Done("SET");
 }
 
@@ -94,7 +90,8 @@ Result ShowSetting(const ast::ShowSetting& statement, StatementRun& run) {
 
 Result AlterSession(const ast::AlterSession& statement, StatementRun& run) {
   Settings changed = run.session().settings();
-  for (const ast::Option& option : statement.set) changed.SetParameter(option.name, option.value.text);
+  for (const ast::Option& option : statement.set)
+    changed.SetParameter(option.name, option.value.text);
   for (const std::string& name : statement.unset) changed.SetParameter(name, std::nullopt);
   run.session().settings() = changed;
   return Result::Done("ALTER SESSION");

@@ -1,4 +1,8 @@
+// What the listings of all kinds of object have in common. SHOW itself picks and orders the
+// objects.
 #pragma once
+
+#include <string_view>
 
 #include "catalog/catalog.h"
 #include "session/handlers.h"
@@ -9,5 +13,11 @@ namespace freshet {
 // schema_name. Both functions append `more`.
 Fields ShowFields(const Fields& more);
 Row ShowRow(const Object& object, const Catalog& catalog, const Row& more);
+
+// What DESCRIBE gives for a relation: a row for each column.
+Listing ColumnListing();
+
+// The number of rows that a table or dynamic table stores.
+int64_t CountRows(const Object& table, StatementRun& run);
 
 }  // namespace freshet

@@ -17,40 +17,6 @@ namespace {
 constexpr int64_t kMostRetentionDays = 90;
 constexpr size_t kMostColumns = 10'000;
 
-void AddDefinedColumns(const ast::CreateTable& statement, Object& table, StatementRun& run) {
-  for (const ast::ColumnDefinition& definition : statement.columns) {
-    if (definition.identity || definition.computed) throw Unsupported("this kind of column");
-    Column column{.name = definition.name.text, .not_null = definition.not_null};
-    column.stored.type = ResolveType(*definition.type, run.NewBinding().dialect);
-    if (definition.default_value) column.default_value = run.ToStored(definition.default_value->text);
-    column.comment = definition.comment;
-    AddColumn(std::move(column), table);
-  }
-}
-
-void Fill(const ast::CreateTable& statement, Object& table, StatementRun& run) {
-  BoundWrite write;
-  run.BindAndLock([&](Binding& binding) {
-    table.columns.clear();
-    const BoundQuery query =
-        AddColumnsOfQuery(BindQuery(*statement.query, binding), statement.columns, table, binding);
-    write = BindInsertFrom(std::make_shared<const Object>(table), {}, query, binding);
-    return std::vector<LockRequest>();
-  });
-  ExecuteWrite(write, run);
-}
-
-Result CreateTable(const ast::CreateTable& statement, StatementRun& run) {
-  Creation creation(statement, run);
-  if (creation.is_needless()) return creation.result();
-  if (statement.query) {
-    Fill(statement, creation.object(), run);
-  } else {
-    AddDefinedColumns(statement, creation.object(), run);
-  }
-  return creation.Commit();
-}
-
 bool SetTableOption(const ast::Option& option, Object& table, StatementRun& run) {
   if (option.name == "cluster_by") {
     table.properties[option.name] = option.AsText();
@@ -73,33 +39,50 @@ Column& ColumnNamed(Object& relation, const ast::Identifier& name) {
       .At(name.offset);
 }
 
+void CheckColumnNameIsFree(const std::string& name, const Object& relation) {
+  if (std::ranges::count(relation.columns, name, &Column::name) == 0) return;
+  throw SqlError(SqlState::kDuplicateColumn,
+                 Concat("column ", Quoted(name), " appears twice in ", relation.Label()))
+      .Hint("Give each column a name of its own, as with AS.");
+}
+
+Type StorableType(Type type) {
+  return type.id == TypeId::kNull || type.folds_case ? TypeId::kText : type;
+}
+
+ast::Identity IdentityOf(const Column& column, const Catalog& catalog) {
+  const ObjectPtr sequence = catalog.Find(column.identity_sequence);
+  return {std::stoll(*sequence->Property("start")), std::stoll(*sequence->Property("increment"))};
+}
+
 void AddColumn(Column column, Object& relation) {
-  if (std::ranges::count(relation.columns, column.name, &Column::name) > 0) {
-    throw SqlError(SqlState::kDuplicateColumn, Concat("column ", Quoted(column.name), " appears twice in ", relation.Label()))
-        .Hint("Give each column a name of its own, as with AS.");
-  }
+  CheckColumnNameIsFree(column.name, relation);
   if (relation.columns.size() == kMostColumns) {
-    throw SqlError(SqlState::kLimitExceeded, Concat("a table has at most ", kMostColumns, " columns"));
+    throw SqlError(SqlState::kLimitExceeded,
+                   Concat("a table has at most ", kMostColumns, " columns"));
   }
   column.stored.id = ++relation.last_column_id;
   relation.columns.push_back(std::move(column));
 }
 
-BoundQuery AddColumnsOfQuery(const BoundQuery& query, const std::vector<ast::ColumnDefinition>& listed,
-                             Object& relation, Binding& binding) {
+BoundQuery AddColumnsOfQuery(const BoundQuery& query,
+                             const std::vector<ast::ColumnDefinition>& listed, Object& relation,
+                             Binding& binding) {
   if (!listed.empty() && listed.size() != query.names.size()) {
-    throw SqlError(SqlState::kSyntaxError, Concat(relation.Label(), " lists ", listed.size(),
-                                                  " columns, but its query has ", query.names.size()));
+    throw SqlError(SqlState::kSyntaxError,
+                   Concat(relation.Label(), " lists ", listed.size(),
+                          " columns, but its query has ", query.names.size()));
   }
   BoundQuery cast;
   op::Project casts;
   PlanColumns columns;
   for (size_t i = 0; i < query.names.size(); ++i) {
     Column column{.name = query.names[i]};
-    Type type = query.plan->columns[i].type;
-    type = type.id == TypeId::kNull || type.folds_case ? TypeId::kText : type;
+    Type type = StorableType(query.plan->columns[i].type);
     if (!listed.empty()) {
-      column = {.name = listed[i].name.text, .not_null = listed[i].not_null, .comment = listed[i].comment};
+      column = {.name = listed[i].name.text,
+                .not_null = listed[i].not_null,
+                .comment = listed[i].comment};
       if (listed[i].type) type = ResolveType(*listed[i].type, binding.dialect);
     }
     column.stored.type = type;
@@ -113,7 +96,8 @@ BoundQuery AddColumnsOfQuery(const BoundQuery& query, const std::vector<ast::Col
 }
 
 bool SetRetentionOption(const ast::Option& option, Object& object, StatementRun& /*run*/) {
-  if (option.name != "data_retention_time_in_days" && option.name != "max_data_extension_time_in_days") {
+  if (option.name != "data_retention_time_in_days" &&
+      option.name != "max_data_extension_time_in_days") {
     return false;
   }
   if (option.AsInteger() < 0 || option.AsInteger() > kMostRetentionDays) {
@@ -125,7 +109,6 @@ bool SetRetentionOption(const ast::Option& option, Object& object, StatementRun&
 }
 
 void RegisterTables(Engine& engine) {
-  engine.handlers().Add<ast::CreateTable>({Effect::kDefines, CreateTable});
   KindHooks& hooks = engine.handlers().Kind(ObjectKind::kTable);
   hooks.set_option = SetTableOption;
   hooks.on_drop = [](const Object& table, CatalogEdit& edit) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "catalog/object.h"
+#include "catalog/catalog.h"
 #include "planner/bound_statement.h"
 
 namespace freshet {
@@ -13,13 +13,20 @@ struct Binding;
 
 // Throws 42703 if there is none.
 Column& ColumnNamed(Object& relation, const ast::Identifier& name);
+// Throws 42701 if it is taken.
+void CheckColumnNameIsFree(const std::string& name, const Object& relation);
+// The type of a column that holds the values of an expression of this type.
+Type StorableType(Type type);
+// Requires: the column has an identity sequence.
+ast::Identity IdentityOf(const Column& column, const Catalog& catalog);
 // Gives the column an id. Throws 42701 if its name is taken.
 void AddColumn(Column column, Object& relation);
 
 // Gives the relation the query's columns, under the names and types that `listed` gives, if it is
 // not empty. Returns the query with its values cast to match.
-BoundQuery AddColumnsOfQuery(const BoundQuery& query, const std::vector<ast::ColumnDefinition>& listed,
-                             Object& relation, Binding& binding);
+BoundQuery AddColumnsOfQuery(const BoundQuery& query,
+                             const std::vector<ast::ColumnDefinition>& listed, Object& relation,
+                             Binding& binding);
 
 // The hook for DATA_RETENTION_TIME_IN_DAYS and MAX_DATA_EXTENSION_TIME_IN_DAYS.
 bool SetRetentionOption(const ast::Option& option, Object& object, StatementRun& run);

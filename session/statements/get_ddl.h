@@ -1,0 +1,18 @@
+// The pieces of CREATE statements that the `ddl` hooks of all kinds share.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "catalog/object.h"
+
+namespace freshet {
+
+// The text as a string literal.
+std::string SqlString(std::string_view text);
+// "create or replace transient table NAME".
+std::string CreateHead(const Object& object, const std::string& name);
+// " comment = '...'", or nothing.
+std::string CommentClause(const Object& object);
+
+}  // namespace freshet
