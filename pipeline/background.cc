@@ -16,6 +16,11 @@ bool Background::is_stopping() const {
   return is_stopping_;
 }
 
+bool Background::IsJob(Session& session) const {
+  const std::lock_guard lock(mutex_);
+  return sessions_.contains(&session);
+}
+
 JobSession::JobSession(Background& background)
     : background_(background), session_(background.engine(), client_) {
   const std::lock_guard lock(background_.mutex_);

@@ -21,6 +21,7 @@ class Background {
   // Ends the statements of all jobs, and waits for the jobs.
   void Stop();
   bool is_stopping() const;
+  bool IsJob(Session& session) const;
 
  private:
   friend class JobSession;

@@ -44,6 +44,10 @@ Generator<TableFunctionRows> List(TableFunctionCall call, const Fields& paramete
 
 }  // namespace
 
+Value InstantOrNull(std::optional<Micros> instant) {
+  return instant ? Value::Instant(*instant) : Value::Null(TypeId::kTimestampLtz);
+}
+
 Row ToRow(const Fields& fields, const NamedValues& values) {
   Row row;
   for (const Field& field : fields) {
@@ -72,9 +76,12 @@ void History::Append(const NamedValues& event, Transaction& transaction) {
                               [this](Micros /*due*/) { Purge(); });
 }
 
-std::vector<Row> History::Newest(const Condition& condition, int64_t limit, StatementRun& run) const {
+std::vector<Row> History::Newest(const Condition& condition, int64_t limit, StatementRun& run, std::vector<Row> unstored) const {
   ColumnPool pool;
-  const PlanPtr scan = Scan(pool);
+  const PlanPtr stored = Scan(pool);
+  for (Row& row : unstored) row.insert(row.end(), {Value::Of(TypeId::kRowId, MakeInt128(INT64_MAX, 0)), Value()});
+  const PlanPtr listed = MakeRows(name_, {Batch::FromRows(TypesOf(stored->columns), unstored)}, stored->columns);
+  const PlanPtr scan = MakePlan(op::UnionAll(), {stored, listed}, stored->columns);
   const ExprPtr time = scan->columns[time_column_].ref();
   const ExprPtr is_recent = MakeComparison(">=", time, MakeConstant(Value::Instant(run.now() - kKeptFor)));
   const ExprPtr wanted = condition([&](std::string_view name) { return scan->columns[PositionOf(name)].ref(); });

@@ -16,6 +16,7 @@ class StatementRun;
 // The values of a row by column name. A column that is not named is NULL.
 using NamedValues = std::map<std::string_view, Value>;
 
+Value InstantOrNull(std::optional<Micros> instant);
 Row ToRow(const Fields& fields, const NamedValues& values);
 
 // A hidden table of events, which commit with the work that they tell of and are kept for a week.
@@ -31,8 +32,9 @@ class History {
 
   const Fields& fields() const { return fields_; }
   void Append(const NamedValues& event, Transaction& transaction);
-  // Newest first.
-  std::vector<Row> Newest(const Condition& condition, int64_t limit, StatementRun& run) const;
+  // Newest first. `unstored` rows take part as if they were the last to be appended.
+  std::vector<Row> Newest(const Condition& condition, int64_t limit, StatementRun& run,
+     std::vector<Row> unstored = {}) const;
 
  private:
   // The fields, then the row id and the address.

@@ -1,19 +1,50 @@
 #include "pipeline/pipeline.h"
 
-#include "pipeline/background.h"
+#include "pipeline/dynamic_tables/statements.h"
+#include "pipeline/dynamic_tables/ticker.h"
+#include "pipeline/manual_clock.h"
+#include "pipeline/streams/streams.h"
+#include "pipeline/tasks/dispatcher.h"
+#include "pipeline/tasks/statements.h"
 
 namespace freshet {
 
 struct Pipeline::Parts {
-  explicit Parts(Engine& engine) : background(engine) {}
+  explicit Parts(Engine& engine)
+      : background(engine), dispatcher(background), refresher(background), ticker(background, refresher) {}
+
+  void OnCatalogChange() {
+    dispatcher.OnCatalogChange();
+    ticker.OnCatalogChange();
+  }
 
   Background background;
+  Dispatcher dispatcher;
+  Refresher refresher;
+  Ticker ticker;
 };
 
-Pipeline::Pipeline(Engine& engine) : parts_(std::make_unique<Parts>(engine)) {}
+Pipeline::Pipeline(Engine& engine) : parts_(std::make_unique<Parts>(engine)) {
+  RegisterManualClock(parts_->background);
+  RegisterStreams(engine);
+  RegisterTasks(engine, parts_->dispatcher);
+  RegisterDynamicTables(engine, parts_->refresher, parts_->ticker);
+  engine.OnCatalogChange([this] { parts_->OnCatalogChange(); });
+  engine.store().OnCommit([this](const std::vector<ObjectId>& tables) {
+    parts_->dispatcher.OnCommit(tables);
+    parts_->ticker.OnCommit(tables);
+  });
+}
 
-Pipeline::~Pipeline() { parts_->background.Stop(); }
+Pipeline::~Pipeline() {
+  parts_->background.Stop();
+  parts_->background.engine().store().OnCommit(nullptr);
+  parts_->background.engine().OnCatalogChange(nullptr);
+}
 
-void Pipeline::Start() { parts_->background.scheduler().Start(); }
+void Pipeline::Start() {
+  parts_->OnCatalogChange();
+  parts_->background.scheduler().Start();
+}
 
 }  // namespace freshet

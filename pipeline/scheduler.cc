@@ -47,10 +47,9 @@ void Scheduler::Disarm(JobName name) {
   if (armed_.contains(name)) Take(name);
 }
 
-std::optional<Micros> Scheduler::DueTime(JobName name) const {
+bool Scheduler::IsDue(JobName name) const {
   const std::lock_guard lock(mutex_);
-  const auto found = armed_.find(name);
-  return found == armed_.end() ? std::nullopt : std::optional(found->second.due);
+  return running_.contains(name) || (armed_.contains(name) && armed_.at(name).due <= clock_.Now());
 }
 
 void Scheduler::Advance(Micros target, const std::function<void()>& check_canceled) {

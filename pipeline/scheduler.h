@@ -21,10 +21,7 @@ struct JobName {
   enum class Kind : uint8_t {
     kSurveyTasks,
     kSurveyDynamicTables,
-    kSurveyStreams,
-    kRequestedRun,
-    kScheduledRun,
-    kTriggerCheck,
+    kTaskGraph,
     kRefresh,
     kPurgeHistory,
   };
@@ -54,7 +51,8 @@ class Scheduler {
   // If the job is armed already, the earlier moment stays.
   void Arm(JobName name, Micros due, Job job);
   void Disarm(JobName name);
-  std::optional<Micros> DueTime(JobName name) const;
+  // Whether the job is running, or should be by now.
+  bool IsDue(JobName name) const;
 
   // Steps the manual clock through each due moment up to `target`, and returns when all is quiet.
   // `check_canceled` may throw between two jobs.

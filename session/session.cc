@@ -12,8 +12,6 @@
 namespace freshet {
 namespace {
 
-constexpr SqlState kAdminShutdown{"57P01"};
-
 // Keeps the statement's state alive while its rows are read.
 Generator<Batch> RowsOf(std::unique_ptr<StatementRun> owned_run, Generator<Batch> owned_rows) {
   // As locals, these are destroyed in the right order, and as soon as the rows end.

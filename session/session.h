@@ -21,6 +21,9 @@ namespace freshet {
 
 class Engine;
 
+// How the statements of a session end once it has been terminated.
+inline constexpr SqlState kAdminShutdown{"57P01"};
+
 // Text in, results out. One thread at a time uses a session; Cancel() and Terminate() are for any.
 //
 // A request is one Query message, or all that comes before a Sync:

@@ -77,7 +77,8 @@ std::optional<std::string> ZoneName(const std::string& value) {
 std::optional<milliseconds> ParseLength(const std::string& value) {
   absl::Duration length;
   const std::string compact = absl::StrReplaceAll(value, {{" ", ""}, {"min", "m"}});
-  const bool is_valid = absl::ParseDuration(WholeNumber(compact) ? compact + "ms" : compact, &length);
+  const bool is_valid =
+      absl::ParseDuration(WholeNumber(compact) ? compact + "ms" : compact, &length);
   if (!is_valid || length < absl::ZeroDuration() || length > absl::Milliseconds(INT32_MAX)) {
     return std::nullopt;
   }
@@ -135,6 +136,7 @@ constexpr Definition kParameters[] = {
     {"error_on_nondeterministic_merge", "true", TrueOrFalse},
     {"error_on_nondeterministic_update", "false", TrueOrFalse},
     {"lock_timeout", "43200", WholeNumber},
+    {"query_tag", "", Anything},
     {"quoted_identifiers_ignore_case", "false"},
     {"rows_per_resultset", "0"},
     {"statement_timeout_in_seconds", "0", WholeNumber},
@@ -142,6 +144,7 @@ constexpr Definition kParameters[] = {
     {"timestamp_input_format", "auto"},
     {"timestamp_type_mapping", "timestamp_ntz"},
     {"two_digit_century_start", "1970"},
+    {"use_cached_result", "true", TrueOrFalse},
     {"week_of_year_policy", "0"},
     {"week_start", "0"},
 };
@@ -175,6 +178,10 @@ std::optional<milliseconds> UnlessZero(std::optional<milliseconds> length) {
 }  // namespace
 
 bool Settings::IsSetting(std::string_view name) { return Find(kSettings, name) != nullptr; }
+
+bool Settings::IsParameter(std::string_view name) {
+  return EqualsIgnoreCase(name, "timezone") || Find(kParameters, name) != nullptr;
+}
 
 std::string Settings::Get(std::string_view name) const {
   const Definition& definition = SettingNamed(name);
@@ -264,8 +271,9 @@ std::vector<std::string> Settings::search_path() const {
   for (const std::string& item : items) {
     const std::string name(absl::StripAsciiWhitespace(item));
     const bool is_quoted = name.size() >= 2 && name.starts_with('"') && name.ends_with('"');
-    schemas.push_back(is_quoted ? absl::StrReplaceAll(name.substr(1, name.size() - 2), {{"\"\"", "\""}})
-                                : ToLower(name));
+    schemas.push_back(is_quoted
+                          ? absl::StrReplaceAll(name.substr(1, name.size() - 2), {{"\"\"", "\""}})
+                          : ToLower(name));
   }
   return schemas;
 }

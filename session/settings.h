@@ -24,6 +24,8 @@ class Settings {
   };
 
   static bool IsSetting(std::string_view name);
+  // Whether it is a parameter that is known, and not merely recorded.
+  static bool IsParameter(std::string_view name);
   // These throw for an unknown name or a bad value. A missing value restores the default.
   std::string Get(std::string_view name) const;
   void Set(std::string_view name, const std::optional<std::string>& value);

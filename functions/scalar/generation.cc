@@ -1,5 +1,7 @@
 // Random values and sequence numbers. As in Snowflake, UNIFORM and its kin hold no state: each maps
 // its last argument, usually RANDOM(), to a value of its distribution.
+#include "functions/scalar/generation.h"
+
 #include <cmath>
 #include <memory>
 #include <numbers>
@@ -125,11 +127,6 @@ std::string UuidText(std::string bytes, int version) {
   return text;
 }
 
-std::string RandomUuid() {
-  const std::array<uint64_t, 2> bits = {RandomBits(), RandomBits()};
-  return UuidText({reinterpret_cast<const char*>(bits.data()), sizeof(bits)}, 4);
-}
-
 std::string NamedUuid(Text space, Text name) {
   const std::optional<std::string> bytes =
       ParseHex(absl::StrReplaceAll(ToAbsl(space), {{"-", ""}}));
@@ -140,6 +137,11 @@ std::string NamedUuid(Text space, Text name) {
 }
 
 }  // namespace
+
+std::string RandomUuid() {
+  const std::array<uint64_t, 2> bits = {RandomBits(), RandomBits()};
+  return UuidText({reinterpret_cast<const char*>(bits.data()), sizeof(bits)}, 4);
+}
 
 void RegisterGenerationFunctions(FunctionRegistry& registry) {
   registry.AddScalar("random", BindRandom);

@@ -61,6 +61,20 @@ PlanPtr Rescan(const PlanPtr& scan, RowSet rows) {
   return MakePlan(std::move(other), {}, scan->columns);
 }
 
+PlanPtr ReplaceScans(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& replace) {
+  return RewriteNodes(plan, [&](const PlanPtr& node) {
+    return node->As<op::Scan>() != nullptr ? replace(node) : node;
+  });
+}
+
+std::set<ObjectId> ScannedTables(const PlanPtr& plan) {
+  std::set<ObjectId> tables;
+  ForEachNode(plan, [&](const PlanPtr& node) {
+    if (const auto* scan = node->As<op::Scan>()) tables.insert(scan->table);
+  });
+  return tables;
+}
+
 PlanPtr MakeNet(const Difference& difference, ColumnPool& columns) {
   PlanColumns net = difference.gained->columns;
   net.push_back(columns.Add("is_gained", TypeId::kBoolean));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "planner/plan.h"
 
@@ -44,6 +45,10 @@ Changes ChangesOfTable(PlanPtr before, PlanPtr after, PlanPtr lost, PlanPtr gain
 
 // A scan of the same columns over other rows of its table.
 PlanPtr Rescan(const PlanPtr& scan, RowSet rows);
+// The plan with each scan replaced.
+PlanPtr ReplaceScans(const PlanPtr& plan, const std::function<PlanPtr(const PlanPtr&)>& replace);
+// The tables that a plan scans, each once.
+std::set<ObjectId> ScannedTables(const PlanPtr& plan);
 // An op::NetChanges, whose last two columns are `is_gained` and `is_update`.
 PlanPtr MakeNet(const Difference& difference, ColumnPool& columns);
 

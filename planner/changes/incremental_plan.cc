@@ -96,7 +96,7 @@ class Stager {
   // Returns a scan of the stored rows.
   PlanPtr Store(const PlanPtr& stage) {
     stages_.push_back(stage);
-    return ScanOfStage(stage, StateTable(stages_.size() - 1), {});
+    return ScanOfStage(*stage, StateTable(stages_.size() - 1), StateColumns(*stage));
   }
 
   PlanPtr Rule(const Plan& plan, op::Scan scan) {
@@ -192,12 +192,17 @@ IncrementalPlan MakeRecomputed(const PlanPtr& query, ColumnPool& columns) {
   return {{MakePlan(std::move(project), {numbered}, outputs)}};
 }
 
-PlanPtr ScanOfStage(const PlanPtr& stage, ObjectId table, RowSet rows) {
-  op::Scan scan{table, "stored rows", rows, {RowIdColumn()}};
-  for (size_t i = 1; i < stage->columns.size(); ++i) {
-    scan.stored.push_back({static_cast<StoredColumnId>(i), stage->columns[i].type});
+std::vector<StoredColumn> StateColumns(const Plan& stage) {
+  std::vector<StoredColumn> stored;
+  for (size_t i = 1; i < stage.columns.size(); ++i) {
+    stored.push_back({static_cast<StoredColumnId>(i), stage.columns[i].type});
   }
-  return MakePlan(std::move(scan), {}, stage->columns);
+  return stored;
+}
+
+PlanPtr ScanOfStage(const Plan& stage, ObjectId table, std::vector<StoredColumn> stored) {
+  stored.insert(stored.begin(), RowIdColumn());
+  return MakePlan(op::Scan{table, "stored rows", {}, std::move(stored)}, {}, stage.columns);
 }
 
 }  // namespace freshet

@@ -8,9 +8,9 @@
 
 namespace freshet {
 
-// A query cut into stages, each of whose rows are stored. A stage's first column is the row id, and
-// its n-th further column is stored under the id n. The last stage is the query's result. The
-// others are hidden tables, which later stages scan as StateTable(their index).
+// A query cut into stages, each of whose rows are stored. A stage's first column is the row id. The
+// last stage is the query's result. The others are hidden tables, which later stages scan as
+// StateTable(their index).
 struct IncrementalPlan {
   std::vector<PlanPtr> stages;
 
@@ -28,6 +28,9 @@ struct Obstacle {
 };
 std::optional<Obstacle> FindObstacle(const PlanPtr& query);
 
+// Whether an operator has a rule that needs no stored rows.
+bool IsStateless(const Plan& plan);
+
 // Whether a column of a table function tells apart the rows that it makes of one input row.
 bool IsPlaceColumn(const Field& column);
 
@@ -36,7 +39,9 @@ IncrementalPlan MakeIncremental(const PlanPtr& query, ColumnPool& columns);
 // For any query: one stage, to be recomputed whole, whose ids come from the rows' values.
 IncrementalPlan MakeRecomputed(const PlanPtr& query, ColumnPool& columns);
 
+// How a hidden table stores a stage's columns, the row id aside.
+std::vector<StoredColumn> StateColumns(const Plan& stage);
 // A scan of a stage's stored rows, under the stage's own column ids.
-PlanPtr ScanOfStage(const PlanPtr& stage, ObjectId table, RowSet rows);
+PlanPtr ScanOfStage(const Plan& stage, ObjectId table, std::vector<StoredColumn> stored);
 
 }  // namespace freshet

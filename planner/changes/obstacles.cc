@@ -30,15 +30,22 @@ std::optional<Obstacle> ObstacleOf(const Plan& plan) {
   if (const auto* call = plan.As<op::TableCall>()) {
     const TableFunction& function = *call->call.function;
     if (function.volatility != Volatility::kImmutable) return Nondeterministic(function.name);
-    if (std::ranges::none_of(function.columns, IsPlaceColumn)) {
-      return Obstacle{"the query uses " + ToUpper(function.name)};
-    }
+    if (!IsStateless(plan)) return Obstacle{"the query uses " + ToUpper(function.name)};
   }
   if (const auto* rows = plan.As<op::Rows>()) return Nondeterministic(rows->name);
   return std::nullopt;
 }
 
 }  // namespace
+
+bool IsStateless(const Plan& plan) {
+  if (const auto* call = plan.As<op::TableCall>()) {
+    return std::ranges::any_of(call->call.function->columns, IsPlaceColumn);
+  }
+  return plan.As<op::Aggregate>() == nullptr && plan.As<op::Window>() == nullptr &&
+         plan.As<op::Limit>() == nullptr && plan.As<op::Recursion>() == nullptr &&
+         plan.As<op::Rows>() == nullptr;
+}
 
 std::optional<Obstacle> FindObstacle(const PlanPtr& query) {
   std::optional<Obstacle> found;

@@ -9,8 +9,6 @@
 namespace freshet {
 namespace {
 
-constexpr SqlState kAdminShutdown{"57P01"};
-
 // The types of the messages that a client sends.
 constexpr char kBind = 'B';
 constexpr char kClose = 'C';

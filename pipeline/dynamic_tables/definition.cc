@@ -1,0 +1,148 @@
+#include "pipeline/dynamic_tables/definition.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "functions/evaluator.h"
+#include "functions/operators.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "planner/changes/changes.h"
+#include "session/engine.h"
+#include "session/sequences.h"
+#include "session/statements/tables.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+// A context that belongs to no session.
+template <typename Base>
+class AtFixedTime : public Base {
+ public:
+  AtFixedTime(Micros now, TimeZone zone) : now_(now), zone_(std::move(zone)) {}
+
+  Micros now() const override { return now_; }
+  const TimeZone& time_zone() const override { return zone_; }
+  void CheckCanceled() const override {}
+
+ private:
+  Micros now_;
+  TimeZone zone_;
+};
+
+class DefinitionEnvironment final : public AtFixedTime<BindEnvironment> {
+ public:
+  DefinitionEnvironment(const Catalog& catalog, Engine& engine, TimeZone zone)
+      : AtFixedTime(engine.clock().Now(), std::move(zone)), catalog_(catalog), engine_(engine) {}
+
+  const Catalog& catalog() const override { return catalog_; }
+  const FunctionRegistry& functions() const override { return engine_.functions(); }
+  Value Variable(const std::string& name) const override {
+    throw SqlError(SqlState::kInvalidDefinition,
+                   "a dynamic table cannot read the session variable " + Quoted("$" + name));
+  }
+  ExprPtr NextValue(const Object& sequence) override { return engine_.sequences().NextValueCall(sequence); }
+  BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override {
+    if (relation->kind == ObjectKind::kDynamicTable) return BindScan(relation, binding);
+    throw SqlError(SqlState::kInvalidDefinition, "a dynamic table cannot read " + relation->Label())
+        .Hint("Read the stream's table: a dynamic table finds the changes by itself.");
+  }
+
+ private:
+  const Catalog& catalog_;
+  Engine& engine_;
+};
+
+// Applies the column list, if there is one, and makes the types fit for storing.
+PlanPtr Shape(const BoundQuery& query, const Object& table, Binding& binding, Fields& fields) {
+  const std::optional<std::string> listed = table.Property(kListedTypes);
+  if (listed && listed->size() != query.names.size()) {
+    throw SqlError(SqlState::kSyntaxError, Concat(table.Label(), " lists ", listed->size(),
+                                                  " columns, but its query has ", query.names.size()));
+  }
+  op::Project casts;
+  PlanColumns columns;
+  for (size_t i = 0; i < query.names.size(); ++i) {
+    Field field{listed ? table.columns[i].name : query.names[i], query.plan->columns[i].type};
+    if (field.type.id == TypeId::kNull || field.type.folds_case) field.type = TypeId::kText;
+    if (listed && (*listed)[i] == '1') field.type = table.columns[i].type();
+    casts.exprs.push_back(MakeCast(query.plan->columns[i].ref(), field.type));
+    columns.push_back(binding.columns.Add(field.name, field.type));
+    fields.push_back(std::move(field));
+  }
+  return MakePlan(std::move(casts), {query.plan}, columns);
+}
+
+void AddClockCalls(const ExprPtr& expr, std::vector<ExprPtr>& calls) {
+  if (expr->kind == Expr::Kind::kCall && expr->function->volatility == Volatility::kClock) {
+    calls.push_back(expr);
+  }
+  for (const ExprPtr& argument : expr->arguments) AddClockCalls(argument, calls);
+}
+
+void Complete(Definition& definition, const PlanPtr& query) {
+  definition.obstacle = FindObstacle(query);
+  const bool is_incremental = IsIncremental(*definition.table) && !definition.obstacle;
+  definition.plan = is_incremental ? MakeIncremental(query, definition.columns)
+                                   : MakeRecomputed(query, definition.columns);
+  definition.scanned = ScannedTables(query);
+  definition.fingerprint = definition.plan.Fingerprint();
+  for (const auto& [read, name] : definition.reads) definition.fingerprint += Concat(" ", read->id);
+  for (const Field& field : definition.fields) definition.fingerprint += Concat(" ", SqlName(field.name));
+  ForEachNode(query, [&](const PlanPtr& plan) {
+    ForEachExpr(*plan, [&](const ExprPtr& expr) { AddClockCalls(expr, definition.clock_calls); });
+  });
+}
+
+bool IsSame(const Column& column, const Field& field) {
+  return column.name == field.name && column.type() == field.type;
+}
+
+}  // namespace
+
+bool Definition::HoldsIn(const Catalog& catalog) const {
+  return std::ranges::all_of(reads, [&](const auto& read) {
+    return catalog.Find(read.first->id) == read.first && catalog.QualifiedName(*read.first) == read.second;
+  });
+}
+
+ExprPtr Definition::AtMoment(const ExprPtr& expr, Micros moment) const {
+  AtFixedTime<EvalContext> context(moment, time_zone);
+  return FoldConstants(expr, context);
+}
+
+bool Definition::ClockDiffers(Micros a, Micros b) const {
+  return std::ranges::any_of(
+      clock_calls, [&](const ExprPtr& call) { return !SameExpr(*AtMoment(call, a), *AtMoment(call, b)); });
+}
+
+DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Engine& engine, ast::QueryPtr query) {
+  auto definition = std::make_shared<Definition>();
+  definition->table = table;
+  definition->time_zone = TimeZone::Named(table->Property(kTimeZone).value_or("UTC"));
+  DefinitionEnvironment environment(catalog, engine, definition->time_zone);
+  Binding binding{environment, catalog.ScopeOf(*table), table->definition.dialect};
+  if (!query) query = ParseQuery(table->definition.text, table->definition.parse_options());
+  const PlanPtr plan = Shape(BindQuery(*query, binding), *table, binding, definition->fields);
+  for (const ObjectPtr& read : binding.reads) definition->reads.emplace_back(read, catalog.QualifiedName(*read));
+  definition->columns = std::move(binding.columns);
+  Complete(*definition, plan);
+  return definition;
+}
+
+Object WithFields(Object table, const Fields& fields) {
+  const std::vector<Column> previous = std::exchange(table.columns, {});
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const auto same_name = std::ranges::find(previous, fields[i].name, &Column::name);
+    Column column = same_name == previous.end() ? Column{fields[i].name} : *same_name;
+    const StoredColumnId kept_id = IsSame(column, fields[i]) ? column.stored.id : 0;
+    column.stored.type = fields[i].type;
+    AddColumn(std::move(column), table);
+    if (kept_id != 0) table.columns.back().stored.id = kept_id;
+  }
+  return table;
+}
+
+bool HasFields(const Object& table, const Fields& fields) { return std::ranges::equal(table.columns, fields, IsSame); }
+
+}  // namespace freshet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "planner/binder/binder.h"
+#include "planner/changes/incremental_plan.h"
+#include "session/result.h"
+#include "types/time_zone.h"
+
+namespace freshet {
+
+class Engine;
+
+// A dynamic table's query, bound by name against one catalog. It is immutable, and serves every
+// refresh until an object that it reads changes.
+struct Definition {
+  ObjectPtr table;
+  // Every relation that the query reads, with the qualified name that it had.
+  std::vector<std::pair<ObjectPtr, std::string>> reads;
+  std::set<ObjectId> scanned;  // The tables and dynamic tables among them that the plan scans.
+  Fields fields;               // The columns that the table should have.
+  TimeZone time_zone;
+  std::optional<Obstacle> obstacle;
+  IncrementalPlan plan;
+  ColumnPool columns;
+  std::string fingerprint;
+  std::vector<ExprPtr> clock_calls;
+
+  // Whether binding it again would give the same.
+  bool HoldsIn(const Catalog& catalog) const;
+  // The expression with the clock read at a moment.
+  ExprPtr AtMoment(const ExprPtr& expr, Micros moment) const;
+  bool ClockDiffers(Micros a, Micros b) const;
+};
+using DefinitionPtr = std::shared_ptr<const Definition>;
+
+// `query` is the parsed form of the table's text, if the caller has it, so that errors point there.
+DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Engine& engine,
+                             ast::QueryPtr query = nullptr);
+
+// The table with these columns. One that keeps its name and type keeps its values too.
+Object WithFields(Object table, const Fields& fields);
+bool HasFields(const Object& table, const Fields& fields);
+
+}  // namespace freshet

@@ -1,0 +1,108 @@
+#include "pipeline/dynamic_tables/graph.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <utility>
+
+#include "pipeline/dynamic_tables/options.h"
+
+namespace freshet {
+
+SqlError CycleError(const Object& table) {
+  return {SqlState::kInvalidDefinition, table.Label() + " would read itself, in a cycle"};
+}
+
+Graph::Graph(CatalogPtr catalog, const Graph* previous, Engine& engine) : catalog_(std::move(catalog)) {
+  for (const ObjectPtr& table : catalog_->All(ObjectKind::kDynamicTable)) {
+    nodes_[table->id] = Bind(table, previous, engine);
+  }
+  Link();
+  BreakCycles();
+  Schedule();
+}
+
+Graph::Node Graph::Bind(const ObjectPtr& table, const Graph* previous, Engine& engine) const {
+  const Node* known = previous == nullptr ? nullptr : previous->Find(table->id);
+  if (known != nullptr && known->table == table && known->definition && known->definition->HoldsIn(*catalog_)) {
+    return {table, known->definition};
+  }
+  try {
+    return {table, BindDefinition(table, *catalog_, engine)};
+  } catch (...) {
+    return {table, nullptr, CurrentError().WithoutPosition()};
+  }
+}
+
+void Graph::Link() {
+  for (auto& [id, node] : nodes_) {
+    if (!node.definition) continue;
+    for (const ObjectId input : node.definition->scanned) {
+      readers_[input].push_back(id);
+      const Node* other = Find(input);
+      if (other != nullptr && !IsUnscheduled(*other->table) && !IsUnscheduled(*node.table)) {
+        node.upstream.push_back(input);
+      }
+    }
+  }
+}
+
+// Names are bound anew, so renaming can close a cycle that CREATE would have refused.
+void Graph::BreakCycles() {
+  std::set<ObjectId> placed;
+  std::vector<ObjectId> all;
+  for (const auto& [id, node] : nodes_) all.push_back(id);
+  for (const Node* listed : WithUpstream(all)) {
+    Node& node = nodes_.at(listed->table->id);
+    if (!std::ranges::all_of(node.upstream, [&](ObjectId input) { return placed.contains(input); })) {
+      node = {node.table, nullptr, CycleError(*node.table)};
+    }
+    placed.insert(node.table->id);
+    order_.push_back(node.table->id);
+  }
+}
+
+void Graph::Schedule() {
+  for (const ObjectId id : order_) {
+    Node& node = nodes_.at(id);
+    node.is_suspended = node.table->Property(kSuspended).has_value();
+    for (const ObjectId input : node.upstream) {
+      nodes_.at(input).consumers.push_back(id);
+      node.is_suspended = node.is_suspended || nodes_.at(input).is_suspended;
+    }
+  }
+  for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
+    Node& node = nodes_.at(*id);
+    if (node.is_suspended) continue;
+    node.lag = OwnLag(*node.table);
+    for (const ObjectId consumer : node.consumers) {
+      const std::optional<Micros> needed = nodes_.at(consumer).lag;
+      if (needed && (!node.lag || *needed < *node.lag)) node.lag = needed;
+    }
+  }
+}
+
+const Graph::Node* Graph::Find(ObjectId table) const {
+  const auto found = nodes_.find(table);
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+std::vector<const Graph::Node*> Graph::WithUpstream(const std::vector<ObjectId>& tables) const {
+  std::vector<const Node*> ordered;
+  std::set<ObjectId> seen;
+  const std::function<void(ObjectId)> visit = [&](ObjectId id) {
+    const Node* node = Find(id);
+    if (node == nullptr || !seen.insert(id).second) return;
+    std::ranges::for_each(node->upstream, std::cref(visit));
+    ordered.push_back(node);
+  };
+  std::ranges::for_each(tables, std::cref(visit));
+  return ordered;
+}
+
+std::vector<ObjectId> Graph::ReadersOf(ObjectId table) const {
+  const auto found = readers_.find(table);
+  return found == readers_.end() ? std::vector<ObjectId>() : found->second;
+}
+
+}  // namespace freshet

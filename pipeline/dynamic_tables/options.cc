@@ -1,0 +1,67 @@
+#include "pipeline/dynamic_tables/options.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "pipeline/properties.h"
+#include "session/statements/tables.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+std::string Choice(const ast::Option& option, const std::vector<std::string>& choices) {
+  std::string upper = ToUpper(option.AsText());
+  if (std::ranges::count(choices, upper) > 0) return upper;
+  throw SqlError(SqlState::kInvalidParameter,
+                 Concat(ToUpper(option.name), " must be one of ", absl::StrJoin(choices, ", ")));
+}
+
+std::string LagText(const ast::Option& option) {
+  if (EqualsIgnoreCase(option.AsText(), "downstream")) return "DOWNSTREAM";
+  if (const std::optional<Micros> lag = ParseDuration(option.AsText())) return DurationText(*lag);
+  throw SqlError(SqlState::kInvalidParameter, "invalid TARGET_LAG " + Quoted(option.AsText()))
+      .Hint("Write DOWNSTREAM, or a whole number and a unit, such as '30 seconds'.");
+}
+
+}  // namespace
+
+bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRun& run) {
+  const std::string& name = option.name;
+  if (name == "immutable_where") throw Unsupported("a frozen region");
+  if (name == "backfill_from") throw Unsupported("BACKFILL FROM");
+  if (name == "target_lag") {
+    table.properties[name] = LagText(option);
+    if (IsUnscheduled(table)) table.properties["scheduler"] = "ENABLE";
+  } else if (name == "refresh_mode") {
+    table.properties[name] = Choice(option, {"AUTO", "ADAPTIVE", "INCREMENTAL", "FULL"});
+  } else if (name == "initialize") {
+    table.properties[name] = Choice(option, {"ON_CREATE", "ON_SCHEDULE"});
+  } else if (name == "scheduler") {
+    table.properties[name] = Choice(option, {"ENABLE", "DISABLE"});
+  } else if (name == "warehouse" || name == "initialization_warehouse" || name == "cluster_by") {
+    table.properties[name] = option.AsText();
+  } else {
+    return SetRetentionOption(option, table, run);
+  }
+  return true;
+}
+
+std::optional<Micros> OwnLag(const Object& table) {
+  return IsUnscheduled(table) ? std::nullopt : ParseDuration(table.Property("target_lag").value_or(""));
+}
+
+bool IsUnscheduled(const Object& table) { return table.Property("scheduler") == "DISABLE"; }
+
+bool IsIncremental(const Object& table) { return table.Property(kChosenMode) == "INCREMENTAL"; }
+
+// The largest 48 seconds times a power of two that leaves a fifth of the lag for the refresh itself.
+Micros PeriodFor(Micros lag) {
+  const Micros most = lag / 5 * 4;
+  Micros period = 48 * kSecond;
+  while (period <= most / 2) period *= 2;
+  while (period > most) period /= 2;
+  return period;
+}
+
+}  // namespace freshet

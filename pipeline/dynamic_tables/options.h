@@ -1,0 +1,34 @@
+// What a dynamic table keeps among its properties.
+#pragma once
+
+#include <optional>
+
+#include "catalog/object.h"
+
+namespace freshet {
+
+class StatementRun;
+
+// These two are fixed at creation: INCREMENTAL or FULL, and why AUTO had to choose the latter.
+inline constexpr const char* kChosenMode = "chosen_mode";
+inline constexpr const char* kModeReason = "mode_reason";
+// The zone in which its query runs: that of the session which created it.
+inline constexpr const char* kTimeZone = "time_zone";
+// Present if it has a column list: a 1 for each column whose type the list gives, else a 0.
+inline constexpr const char* kListedTypes = "listed_types";
+// Present while it is suspended in its own right: the reason's code.
+inline constexpr const char* kSuspended = "suspended";
+inline constexpr const char* kSuspendedOn = "suspended_on";
+
+bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRun& run);
+
+// Missing for DOWNSTREAM, or without a scheduler.
+std::optional<Micros> OwnLag(const Object& table);
+bool IsUnscheduled(const Object& table);
+bool IsIncremental(const Object& table);
+
+// The time between refreshes that meets a lag. Each period divides all longer ones, so the ticks of
+// a table are also ticks of its inputs.
+Micros PeriodFor(Micros lag);
+
+}  // namespace freshet

@@ -1,0 +1,168 @@
+#include "pipeline/dynamic_tables/refresh.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "executor/execution.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "pipeline/dynamic_tables/stage_writer.h"
+#include "planner/changes/changes.h"
+#include "session/engine.h"
+#include "session/statement_run.h"
+
+namespace freshet {
+namespace {
+
+// One pass over the stages of a definition.
+class Pass {
+ public:
+  Pass(const Object& table, const Definition& definition, const RefreshState& from, const RefreshState& to,
+       StatementRun& run)
+      : table_(table), definition_(definition), from_(from), to_(to), run_(run), columns_(definition.columns) {}
+
+  // Computes each stage whole. The hidden tables are new, and the result's rows that stay are left alone.
+  void Recompute(RefreshOutcome& outcome) {
+    for (size_t stage = 0; stage < stages().size(); ++stage) {
+      const PlanPtr rows = ReplaceScans(stages()[stage], [this](const PlanPtr& scan) { return After(scan); });
+      Write(stage, {Stored(stage), rows}, /*keeps_changes=*/false, outcome);
+    }
+  }
+
+  void FollowChanges(RefreshOutcome& outcome) {
+    ChangeContext context{columns_, [this](const PlanPtr& scan) { return ChangesOfScan(scan); },
+                          [this](const ExprPtr& expr, bool later) {
+                            return definition_.AtMoment(expr, *(later ? to_ : from_).data_timestamp);
+                          }};
+    for (size_t stage = 0; stage < stages().size(); ++stage) {
+      const bool is_read_later = stage + 1 < stages().size();
+      Write(stage, DifferenceOfStage(stages()[stage], Stored(stage), context), is_read_later, outcome);
+    }
+  }
+
+ private:
+  const std::vector<PlanPtr>& stages() const { return definition_.plan.stages; }
+
+  StageTable TableOf(size_t stage) const {
+    if (stage + 1 == stages().size()) return {table_.id, table_.StoredColumns()};
+    return {to_.hidden_tables[stage], StateColumns(*stages()[stage])};
+  }
+
+  PlanPtr Stored(size_t stage) const {
+    const StageTable table = TableOf(stage);
+    return ScanOfStage(*stages()[stage], table.id, table.columns);
+  }
+
+  void Write(size_t stage, const Difference& difference, bool keeps_changes, RefreshOutcome& outcome) {
+    const StageChanges& changes = written_.emplace_back(
+        WriteStage(TableOf(stage), difference, keeps_changes, columns_, run_.execution(), run_.transaction()));
+    outcome.inserted_rows = changes.gained_count;
+    outcome.deleted_rows = changes.lost_count;
+  }
+
+  PlanPtr After(const PlanPtr& scan) const {
+    const ObjectId table = scan->As<op::Scan>()->table;
+    return table < 0 ? Stored(StageOf(table)) : Rescan(scan, RowSet::AsOf(to_.inputs.at(table)));
+  }
+
+  Changes ChangesOfScan(const PlanPtr& scan) {
+    const ObjectId table = scan->As<op::Scan>()->table;
+    const bool is_hidden = table < 0;
+    const Version version = is_hidden ? run_.transaction().snapshot()->version : from_.inputs.at(table);
+    const StageChanges changes = is_hidden ? written_[StageOf(table)] : NetChangesOf(scan);
+    const auto rows = [&](const char* name, const std::vector<Batch>& batches) {
+      return batches.empty() ? MakeEmpty(scan->columns) : MakeRows(name, batches, scan->columns);
+    };
+    return ChangesOfTable(Rescan(After(scan), RowSet::AsOf(version)), After(scan), rows("lost", changes.lost),
+                          rows("gained", changes.gained), columns_);
+  }
+
+  // Netting first spares the work for rows of which only an unused column changed, and gives the
+  // optimiser the real sizes.
+  StageChanges NetChangesOf(const PlanPtr& scan) {
+    const ObjectId table = scan->As<op::Scan>()->table;
+    const Version after = from_.inputs.at(table);
+    const Version through = to_.inputs.at(table);
+    StageChanges changes;
+    if (!run_.engine().store().ChangedSince(table, after)) return changes;
+    const PlanPtr net = MakeNet({Rescan(scan, {RowSet::Kind::kLost, after, through}),
+                                 Rescan(scan, {RowSet::Kind::kGained, after, through})},
+                                columns_);
+    for (Batch& batch : run_.execution().Materialize(*run_.execution().Open(net))) {
+      (IsGained(batch) ? changes.gained : changes.lost).push_back(std::move(batch));
+    }
+    return changes;
+  }
+
+  const Object& table_;
+  const Definition& definition_;
+  const RefreshState& from_;
+  const RefreshState& to_;
+  StatementRun& run_;
+  ColumnPool columns_;
+  std::vector<StageChanges> written_;  // By stage.
+};
+
+// Returns false, having written nothing, if a value in the change could not be computed, or a lost
+// row was not there. Either may be gone in a recompute.
+bool TryIncrementally(Pass pass, Transaction& transaction, RefreshOutcome& outcome) {
+  const size_t mark = transaction.Mark();
+  try {
+    pass.FollowChanges(outcome);
+    outcome.action = "INCREMENTAL";
+    return true;
+  } catch (const SqlError& error) {
+    const bool is_out_of_step = error.state() == kLostRowMissing;
+    if (!error.IsDataError() && !is_out_of_step) throw;
+    transaction.RollBackTo(mark);
+    outcome.action = is_out_of_step ? "REINITIALIZE" : "FULL";
+    if (is_out_of_step) outcome.reinit_reason = error.message();
+    return false;
+  }
+}
+
+// What a recompute is called, if the table has no choice but to do one.
+std::optional<RefreshOutcome> ForcedRecompute(const Object& table, const Definition& definition,
+                                              const RefreshState& state) {
+  if (!IsIncremental(table) || definition.obstacle) return RefreshOutcome{"FULL"};
+  if (!state.data_timestamp) return RefreshOutcome{"INCREMENTAL"};
+  if (state.fingerprint == definition.fingerprint) return std::nullopt;
+  return RefreshOutcome{"REINITIALIZE", "the query, or an object that it reads, has changed"};
+}
+
+}  // namespace
+
+Version DataTimestamp::VersionOf(ObjectId table) const {
+  const auto found = refreshed.find(table);
+  return found == refreshed.end() ? snapshot->version : found->second;
+}
+
+bool IsBehind(const Definition& definition, const RefreshState& state, Micros time, const Store& store) {
+  if (!state.data_timestamp || state.fingerprint != definition.fingerprint) return true;
+  const auto has_changed = [&](const auto& input) { return store.ChangedSince(input.first, input.second); };
+  return std::ranges::any_of(state.inputs, has_changed) || definition.ClockDiffers(*state.data_timestamp, time);
+}
+
+RefreshOutcome Refresh(const Object& table, const Definition& definition, const DataTimestamp& moment,
+                       StatementRun& run) {
+  Transaction& transaction = run.transaction();
+  const RefreshState from = ReadState(table.id, transaction);
+  RefreshState to{moment.time, definition.fingerprint, {}, from.hidden_tables};
+  for (const ObjectId input : definition.scanned) to.inputs[input] = moment.VersionOf(input);
+  RefreshOutcome outcome{"NO_DATA"};
+  if (IsBehind(definition, from, moment.time, transaction.store())) {
+    for (const ObjectId hidden : from.hidden_tables) transaction.Lock({hidden, LockRequest::Kind::kWrite}, {});
+    run.SetMoment(moment.time, definition.time_zone, moment.catalog);
+    const std::optional<RefreshOutcome> forced = ForcedRecompute(table, definition, from);
+    if (forced) outcome = *forced;
+    if (forced || !TryIncrementally({table, definition, from, to, run}, transaction, outcome)) {
+      to.hidden_tables.resize(definition.plan.stages.size() - 1);
+      for (ObjectId& hidden : to.hidden_tables) hidden = transaction.store().NewId();
+      Pass(table, definition, from, to, run).Recompute(outcome);
+    }
+    outcome.scanned_rows = run.execution().scanned_rows();
+  }
+  WriteState(table.id, to, transaction);
+  return outcome;
+}
+
+}  // namespace freshet

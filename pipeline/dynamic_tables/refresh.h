@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "pipeline/dynamic_tables/definition.h"
+#include "pipeline/dynamic_tables/state.h"
+#include "storage/store.h"
+
+namespace freshet {
+
+class StatementRun;
+
+// The moment to which a graph of dynamic tables is brought.
+struct DataTimestamp {
+  Micros time = 0;
+  SnapshotPtr snapshot;
+  // The snapshot's, but with the columns that upstream refreshes have changed since.
+  CatalogPtr catalog;
+  // The commits of the dynamic tables that have reached this moment. The snapshot is too early for
+  // those.
+  std::map<ObjectId, Version> refreshed;
+
+  Version VersionOf(ObjectId table) const;
+};
+
+struct RefreshOutcome {
+  std::string action;  // NO_DATA, INCREMENTAL, FULL or REINITIALIZE.
+  std::string reinit_reason;
+  int64_t inserted_rows = 0;
+  int64_t deleted_rows = 0;
+  int64_t scanned_rows = 0;
+};
+
+// Whether a refresh at this time might change anything.
+bool IsBehind(const Definition& definition, const RefreshState& state, Micros time, const Store& store);
+
+// Brings the table's rows, hidden tables and state to the moment, in the statement's transaction.
+// `table` has the definition's fields. Requires: its write lock, taken before the snapshot.
+RefreshOutcome Refresh(const Object& table, const Definition& definition, const DataTimestamp& moment,
+                       StatementRun& run);
+
+
+}  // namespace freshet

@@ -1,0 +1,121 @@
+#include "pipeline/dynamic_tables/refresh_history.h"
+
+#include <array>
+
+#include "functions/operators.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "session/statement_run.h"
+#include "types/strings.h"
+#include "types/value_text.h"
+
+namespace freshet {
+namespace {
+
+Fields Columns() {
+  return {{"name", Type::Name()},
+          {"schema_name", Type::Name()},
+          {"database_name", Type::Name()},
+          {"state", TypeId::kText},
+          {"state_code", TypeId::kText},
+          {"state_message", TypeId::kText},
+          {"query_id", TypeId::kText},
+          {"data_timestamp", TypeId::kTimestampLtz},
+          {"refresh_start_time", TypeId::kTimestampLtz},
+          {"refresh_end_time", TypeId::kTimestampLtz},
+          {"completion_target", TypeId::kTimestampLtz},
+          {"qualified_name", Type::Name()},
+          {"last_completed_dependency", TypeId::kObject},
+          {"statistics", TypeId::kObject},
+          {"refresh_action", TypeId::kText},
+          {"reinit_reason", TypeId::kText},
+          {"refresh_trigger", TypeId::kText},
+          {"target_lag_sec", Type::Number(18, 3)},
+          {"graph_history_valid_from", TypeId::kTimestampLtz},
+          {"inputs_with_changed_data", TypeId::kArray}};
+}
+
+Value Statistics(const RefreshOutcome& outcome, Micros duration) {
+  return ParseValue(Concat(R"({"numInsertedRows":)", outcome.inserted_rows, R"(,"numDeletedRows":)",
+                           outcome.deleted_rows, R"(,"numScannedRows":)", outcome.scanned_rows,
+                           R"(,"numCopiedRows":0,"numAddedPartitions":0,"numRemovedPartitions":0)",
+                           R"(,"executionTimeMs":)", duration / kMillisecond, "}"),
+                    TypeId::kObject, TimeZone());
+}
+
+}  // namespace
+
+RefreshHistory::RefreshHistory(Background& background)
+    : background_(background), rows_(background, "refreshes", Columns(), "data_timestamp") {
+  const Fields parameters = {{"name", TypeId::kText},
+                             {"name_prefix", TypeId::kText},
+                             {"error_only", TypeId::kBoolean},
+                             {"data_timestamp_start", TypeId::kTimestampLtz},
+                             {"data_timestamp_end", TypeId::kTimestampLtz},
+                             {"result_limit", Type::Integer()}};
+  AddHistoryFunction(background.engine(), "dynamic_table_refresh_history", parameters, rows_.fields(),
+                     [this](const HistoryArguments& arguments, StatementRun& run) { return List(arguments, run); });
+}
+
+void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& moment, Transaction& transaction) {
+  static constexpr std::array kTriggers = {"CREATION", "SCHEDULED", "MANUAL"};
+  const std::vector<std::string> path = moment.catalog->PathOf(*report.table);
+  const Micros ended = background_.Now();
+  NamedValues event = {
+      {"name", Value::String(path[2])},
+      {"schema_name", Value::String(path[1])},
+      {"database_name", Value::String(path[0])},
+      {"qualified_name", Value::String(moment.catalog->QualifiedName(*report.table))},
+      {"data_timestamp", Value::Instant(moment.time)},
+      {"refresh_start_time", Value::Instant(report.started)},
+      {"refresh_end_time", Value::Instant(ended)},
+      {"refresh_trigger", Value::String(kTriggers.at(static_cast<size_t>(report.trigger)))}};
+  if (const std::optional<Micros> lag = OwnLag(*report.table)) {
+    event["target_lag_sec"] = Value::Of(Type::Number(18, 3), *lag / kMillisecond);
+    if (report.previous_timestamp) event["completion_target"] = Value::Instant(*report.previous_timestamp + *lag);
+  }
+  if (report.error) {
+    const bool was_canceled = report.error->state() == SqlState::kCanceled;
+    const char* own_state = was_canceled ? "CANCELLED" : "FAILED";
+    event["state"] = Value::String(report.failed_upstream ? "UPSTREAM_FAILED" : own_state);
+    event["state_code"] = Value::String(report.error->state().code);
+    event["state_message"] = Value::String(report.error->message());
+  } else {
+    event["state"] = Value::String("SUCCEEDED");
+    event["state_code"] = Value::String("SUCCESS");
+    event["refresh_action"] = Value::String(report.outcome.action);
+    event["statistics"] = Statistics(report.outcome, ended - report.started);
+    if (!report.outcome.reinit_reason.empty()) event["reinit_reason"] = Value::String(report.outcome.reinit_reason);
+  }
+  rows_.Append(event, transaction);
+}
+
+std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, StatementRun& run) const {
+  const auto condition = [&](const History::ColumnNamed& column) {
+    const auto is = [&](const char* name, std::string_view op, const Value& value) {
+      return MakeComparison(op, column(name), MakeConstant(value));
+    };
+    const Value* start = arguments.Find("data_timestamp_start");
+    std::vector<ExprPtr> tests = {
+        is("data_timestamp", ">=", start != nullptr ? *start : Value::Instant(run.now() - kDay))};
+    if (const Value* end = arguments.Find("data_timestamp_end")) tests.push_back(is("data_timestamp", "<=", *end));
+    if (const Value* name = arguments.Find("name")) {
+      const std::vector<ast::Identifier> parts = ParseObjectName(name->Get<Text>()).parts;
+      static constexpr std::array kFromLast = {"name", "schema_name", "database_name"};
+      for (size_t i = 0; i < std::min(parts.size(), kFromLast.size()); ++i) {
+        tests.push_back(is(kFromLast.at(i), "=", Value::String(parts[parts.size() - 1 - i].text)));
+      }
+    }
+    if (const Value* prefix = arguments.Find("name_prefix")) {
+      const auto call = [&](const char* function, std::vector<ExprPtr> operands) {
+        return run.functions().BindScalar({function, std::move(operands), {}, Dialect::kSnowflake, run});
+      };
+      tests.push_back(call("startswith", {call("lower", {column("qualified_name")}),
+                                          call("lower", {MakeConstant(*prefix)})}));
+    }
+    if (arguments.IsTrue("error_only")) tests.push_back(is("state", "<>", Value::String("SUCCEEDED")));
+    return MakeAnd(std::move(tests));
+  };
+  return rows_.Newest(condition, arguments.Limit(), run);
+}
+
+}  // namespace freshet

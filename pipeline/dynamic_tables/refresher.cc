@@ -1,0 +1,139 @@
+#include "pipeline/dynamic_tables/refresher.h"
+
+#include <utility>
+
+#include "pipeline/dynamic_tables/options.h"
+#include "session/statement_run.h"
+#include "types/log.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+constexpr int64_t kFailuresToSuspend = 5;
+
+std::optional<SqlError> UpstreamError(const Graph::Node& node, const GraphRefresh& refresh) {
+  for (const ObjectId input : node.upstream) {
+    if (const std::optional<SqlError>& error = refresh.reports.at(input).error) return error;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void GraphRefresh::ThrowIfFailed() const {
+  for (const auto& [id, report] : reports) {
+    if (!report.error || report.failed_upstream) continue;
+    SqlError error = *report.error;
+    throw error.Detail(Concat("The refresh of ", report.table->Label(), " failed, and it keeps its rows."));
+  }
+}
+
+GraphPtr Refresher::GraphOf(const CatalogPtr& catalog) {
+  const std::lock_guard lock(graph_mutex_);
+  if (!graph_ || graph_->catalog() != catalog) graph_ = std::make_shared<Graph>(catalog, graph_.get(), engine_);
+  return graph_;
+}
+
+GraphRefresh Refresher::RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger, Session& session) {
+  GraphPtr graph;
+  std::optional<Transactions> transactions;
+  GraphRefresh refresh;
+  while (!transactions || refresh.moment.catalog != graph->catalog()) {
+    transactions.reset();
+    graph = GraphOf(engine_.catalogs().Latest());
+    transactions = TryLock(graph->WithUpstream(tables), session);
+    const SnapshotPtr snapshot = engine_.store().Latest();
+    refresh.moment = {engine_.clock().Now(), snapshot, CatalogOf(*snapshot)};
+  }
+  for (const Graph::Node* node : graph->WithUpstream(tables)) {
+    RefreshReport report{node->table, trigger, engine_.clock().Now()};
+    const std::shared_ptr<Transaction> transaction = transactions->extract(node->table->id).mapped();
+    transaction->ReadAt(engine_.store().Latest());
+    StatementRun run(session, transaction);
+    report.error = UpstreamError(*node, refresh);
+    report.failed_upstream = report.error.has_value();
+    try {
+      if (!report.error) RefreshNode(*node, report, refresh.moment, run);
+    } catch (...) {
+      report.error = CurrentError().WithoutPosition();
+      if (report.error->state() == kAdminShutdown) throw;
+    }
+    if (report.error) RecordFailure(report, refresh.moment, run);
+    refresh.reports[node->table->id] = std::move(report);
+  }
+  return refresh;
+}
+
+std::optional<Refresher::Transactions> Refresher::TryLock(const std::vector<const Graph::Node*>& nodes,
+                                                          Session& session) {
+  Transactions transactions;
+  for (const Graph::Node* node : nodes) {
+    const auto transaction = std::make_shared<Transaction>(engine_.store());
+    const auto lock = [&](const LockWait& wait) {
+      transaction->Lock(SharedLock(*node->table), wait);
+      transaction->Lock(WriteLock(*node->table), wait);
+    };
+    const LockWait patiently{session.settings().lock_timeout(), [&] { session.CheckCanceled(); }};
+    try {
+      lock(transactions.empty() ? patiently : LockWait{std::chrono::milliseconds(0)});
+    } catch (const SqlError& error) {
+      if (transactions.empty() || error.state() != SqlState::kLockNotAvailable) throw;
+      transactions.clear();
+      lock(patiently);
+      return std::nullopt;
+    }
+    transactions[node->table->id] = transaction;
+  }
+  return transactions;
+}
+
+void Refresher::RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment, StatementRun& run) {
+  if (node.error) throw SqlError(*node.error);
+  const DefinitionPtr definition =
+      node.definition->HoldsIn(*moment.catalog) ? node.definition : BindDefinition(node.table, *moment.catalog, engine_);
+  Transaction& transaction = run.transaction();
+  const RefreshState state = ReadState(node.table->id, transaction);
+  report.previous_timestamp = state.data_timestamp;
+  const bool is_idle_tick = report.trigger == RefreshTrigger::kScheduled && state.failures.count == 0 &&
+                            !IsBehind(*definition, state, moment.time, engine_.store());
+  if (is_idle_tick) return;
+
+  const bool keeps_columns = HasFields(*node.table, definition->fields);
+  const Object table = keeps_columns ? *node.table : WithFields(*node.table, definition->fields);
+  report.outcome = Refresh(table, *definition, moment, run);
+  history_.Append(report, moment, transaction);
+  if (keeps_columns) {
+    moment.refreshed[table.id] = transaction.Commit();
+    return;
+  }
+  moment.refreshed[table.id] = run.EditCatalog([&](CatalogEdit& edit) { edit.Put(table); });
+  auto catalog = std::make_shared<Catalog>(*moment.catalog);
+  catalog->Put(std::make_shared<const Object>(table));
+  moment.catalog = std::move(catalog);
+}
+
+void Refresher::RecordFailure(const RefreshReport& report, const DataTimestamp& moment, StatementRun& run) {
+  Transaction& transaction = run.transaction();
+  transaction.RollBackTo(0);
+  history_.Append(report, moment, transaction);
+  RefreshState state = ReadState(report.table->id, transaction);
+  const int64_t failures_before = state.failures.count;
+  if (report.trigger == RefreshTrigger::kScheduled && !report.failed_upstream) {
+    state.failures.Add(*report.error, engine_.clock().Now());
+  }
+  if (state.failures.count > failures_before) {
+    LogWarning(Concat("the refresh of ", report.table->Label(), " failed: ", report.error->message()));
+    WriteState(report.table->id, state, transaction);
+  }
+  if (state.failures.count == failures_before || state.failures.count < kFailuresToSuspend) {
+    transaction.Commit();
+    return;
+  }
+  Object suspended = *report.table;
+  suspended.properties[kSuspended] = "SUSPENDED_DUE_TO_ERRORS";
+  suspended.properties[kSuspendedOn] = Concat(engine_.clock().Now());
+  run.EditCatalog([&](CatalogEdit& edit) { edit.Put(suspended); });
+}
+
+}  // namespace freshet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "pipeline/dynamic_tables/graph.h"
+#include "pipeline/dynamic_tables/refresh_history.h"
+
+namespace freshet {
+
+// The refreshes of some tables, and of all that is upstream of them, to one data timestamp.
+struct GraphRefresh {
+  DataTimestamp moment;
+  std::map<ObjectId, RefreshReport> reports;
+
+  // Throws the first error that is not another table's.
+  void ThrowIfFailed() const;
+};
+
+// Refreshes graphs of dynamic tables. Safe to call from any thread.
+//
+// All the tables are locked before the snapshot is taken, so no other refresh can carry one of them
+// past it. Each then commits by itself, and is free again as soon as it has.
+class Refresher {
+ public:
+  explicit Refresher(Background& background) : engine_(background.engine()), history_(background) {}
+
+  GraphPtr GraphOf(const CatalogPtr& catalog);
+  GraphRefresh RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger, Session& session);
+  RefreshHistory& history() { return history_; }
+
+ private:
+  using Transactions = std::map<ObjectId, std::shared_ptr<Transaction>>;
+
+  // Gives a transaction for each table, which holds its locks. If one is busy it waits for that one
+  // with no other lock in hand, and gives nothing.
+  std::optional<Transactions> TryLock(const std::vector<const Graph::Node*>& nodes, Session& session);
+  void RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment, StatementRun& run);
+  void RecordFailure(const RefreshReport& report, const DataTimestamp& moment, StatementRun& run);
+
+  Engine& engine_;
+  RefreshHistory history_;
+  std::mutex graph_mutex_;
+  GraphPtr graph_;
+};
+
+}  // namespace freshet

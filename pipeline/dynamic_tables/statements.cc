@@ -1,0 +1,248 @@
+#include "pipeline/dynamic_tables/statements.h"
+
+#include <algorithm>
+
+#include "parser/ast/pipeline.h"
+#include "parser/type_names.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "pipeline/dynamic_tables/ticker.h"
+#include "pipeline/properties.h"
+#include "session/objects.h"
+#include "session/statements/show.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+void ListColumns(const std::vector<ast::ColumnDefinition>& listed, Object& table) {
+  if (listed.empty()) return;
+  for (const ast::ColumnDefinition& definition : listed) {
+    Column& column = table.columns.emplace_back(
+        Column{.name = definition.name.text, .comment = definition.comment});
+    if (definition.type)
+      column.stored.type = ResolveType(*definition.type, table.definition.dialect);
+    table.properties[kListedTypes] += definition.type ? "1" : "0";
+  }
+}
+
+void ChooseMode(Object& table, const std::optional<Obstacle>& obstacle) {
+  const std::string asked = table.Property("refresh_mode").value_or("AUTO");
+  if (obstacle && (asked == "INCREMENTAL" || asked == "ADAPTIVE")) {
+    const SqlState state = obstacle->is_nondeterministic ? SqlState::kInvalidDefinition
+                                                         : SqlState::kFeatureNotSupported;
+    throw SqlError(state,
+                   Concat(table.Label(), " cannot refresh incrementally: ", obstacle->reason))
+        .Hint("Use REFRESH_MODE = AUTO or FULL.");
+  }
+  table.properties[kChosenMode] = obstacle || asked == "FULL" ? "FULL" : "INCREMENTAL";
+  if (obstacle && asked == "AUTO") table.properties[kModeReason] = obstacle->reason;
+}
+
+// The dynamic tables among its inputs, with none of which it may close a cycle.
+std::vector<ObjectId> UpstreamOf(const Definition& definition, const ObjectPtr& replaced,
+                                 const Graph& graph) {
+  std::vector<ObjectId> upstream(definition.scanned.begin(), definition.scanned.end());
+  for (const Graph::Node* node : graph.WithUpstream(upstream)) {
+    if (node->table == replaced) throw CycleError(*replaced);
+  }
+  std::erase_if(upstream, [&](ObjectId input) {
+    const Graph::Node* node = graph.Find(input);
+    return node == nullptr || IsUnscheduled(*node->table) || IsUnscheduled(*definition.table);
+  });
+  return upstream;
+}
+
+void CheckLag(const Object& table) {
+  if (table.Property("target_lag") || IsUnscheduled(table)) return;
+  throw SqlError(SqlState::kSyntaxError, table.Label() + " needs a TARGET_LAG")
+      .Hint("Add TARGET_LAG = '1 minute', or TARGET_LAG = DOWNSTREAM.");
+}
+
+Result Create(const ast::CreateDynamicTable& statement, StatementRun& run, Refresher& refresher) {
+  if (statement.mode.temporary) throw Unsupported("a temporary dynamic table");
+  Creation creation(statement, run);
+  if (creation.is_needless()) return creation.result();
+  if (creation.altered() != nullptr)
+    throw Unsupported("CREATE OR ALTER of an existing dynamic table");
+  Object& table = creation.object();
+  CheckLag(table);
+  table.definition = run.ToStored(statement.query.text);
+  table.properties[kTimeZone] = run.time_zone().name();
+  table.properties["text"] = statement.text;
+  ListColumns(statement.columns, table);
+  const auto bind = [&](const Catalog& catalog) {
+    return BindDefinition(std::make_shared<const Object>(table), catalog, run.engine(),
+                          statement.query.query);
+  };
+  const DefinitionPtr draft = bind(run.catalog());
+  ChooseMode(table, draft->obstacle);
+  table = WithFields(table, draft->fields);
+  const std::vector<ObjectId> upstream =
+      UpstreamOf(*draft, creation.existing(), *refresher.GraphOf(run.shared_catalog()));
+  if (table.Property("initialize") == "ON_SCHEDULE") return creation.Commit();
+
+  const GraphRefresh inputs =
+      refresher.RefreshGraph(upstream, RefreshTrigger::kCreation, run.session());
+  inputs.ThrowIfFailed();
+  const DefinitionPtr definition = bind(*inputs.moment.catalog);
+  if (!HasFields(table, definition->fields)) table = WithFields(table, definition->fields);
+  RefreshReport report{definition->table, RefreshTrigger::kCreation, run.engine().clock().Now()};
+  report.outcome = Refresh(table, *definition, inputs.moment, run);
+  refresher.history().Append(report, inputs.moment, run.transaction());
+  return creation.Commit();
+}
+
+Fields RefreshFields() {
+  return {{"dt_name", Type::Name()},
+          {"statistics", TypeId::kText},
+          {"refreshed_dt_count", Type::Integer()},
+          {"data_timestamp", TypeId::kTimestampLtz}};
+}
+
+Result RefreshByHand(const ast::Alter& statement, StatementRun& run, Refresher& refresher) {
+  std::vector<ast::ObjectName> names = statement.more_names;
+  names.insert(names.begin(), statement.name);
+  std::vector<ObjectId> tables;
+  for (const ast::ObjectName& name : names) {
+    if (const ObjectPtr table = FindObject(statement.kind, name, statement.if_exists, run))
+      tables.push_back(table->id);
+  }
+  const GraphRefresh refresh =
+      refresher.RefreshGraph(tables, RefreshTrigger::kManual, run.session());
+  refresh.ThrowIfFailed();
+  std::vector<Row> rows;
+  for (const ObjectId table : tables) {
+    if (!refresh.reports.contains(table)) continue;
+    const RefreshReport& report = refresh.reports.at(table);
+    const std::string counts =
+        Concat(R"({"insertedRows":)", report.outcome.inserted_rows,
+               R"(,"copiedRows":0,"deletedRows":)", report.outcome.deleted_rows, "}");
+    rows.push_back({Value::String(refresh.moment.catalog->QualifiedName(*report.table)),
+                    Value::String(report.outcome.action == "NO_DATA" ? "No new data" : counts),
+                    Value::Integer(std::ssize(refresh.reports)),
+                    Value::Instant(refresh.moment.time)});
+  }
+  return Result::Table(RefreshFields(), rows);
+}
+
+void SetSuspended(const Object& table, bool suspend, StatementRun& run) {
+  if (suspend == table.Property(kSuspended).has_value()) return;
+  RefreshState state = ReadState(table.id, run.transaction());
+  state.failures = {};
+  WriteState(table.id, state, run.transaction());
+  const auto change = [&](Object& changed) {
+    changed.properties.erase(kSuspended);
+    if (!suspend) return;
+    changed.properties[kSuspended] = "USER_SUSPENDED";
+    changed.properties[kSuspendedOn] = Concat(run.now());
+  };
+  AlterObject(table.id, change, run);
+}
+
+void CheckAlter(Object& table, const Object* before, CatalogEdit& /*edit*/, StatementRun& /*run*/) {
+  CheckLag(table);
+  for (const char* option : {"refresh_mode", "initialize"}) {
+    if (before == nullptr || table.Property(option) == before->Property(option)) continue;
+    throw SqlError(SqlState::kWrongState,
+                   Concat(ToUpper(option), " is fixed when a dynamic table is created"));
+  }
+}
+
+BoundQuery Bind(const ObjectPtr& table, Binding& binding, StatementRun& run) {
+  if (table->Property("initialize") == "ON_SCHEDULE" &&
+      !ReadState(table->id, run.transaction()).data_timestamp) {
+    throw SqlError(SqlState::kWrongState, table->Label() + " is not initialized")
+        .Hint("Wait for its first refresh, or run ALTER DYNAMIC TABLE ... REFRESH.");
+  }
+  return BindScan(table, binding);
+}
+
+Fields ShowColumns() {
+  return ShowFields({{"cluster_by", TypeId::kText},
+                     {"rows", Type::Integer()},
+                     {"bytes", Type::Integer()},
+                     {"owner", Type::Name()},
+                     {"target_lag", TypeId::kText},
+                     {"scheduler", TypeId::kText},
+                     {"refresh_mode", TypeId::kText},
+                     {"refresh_mode_reason", TypeId::kText},
+                     {"warehouse", Type::Name()},
+                     {"comment", TypeId::kText},
+                     {"text", TypeId::kText},
+                     {"automatic_clustering", TypeId::kText},
+                     {"scheduling_state", TypeId::kText},
+                     {"last_suspended_on", TypeId::kTimestampLtz},
+                     {"is_clone", TypeId::kBoolean},
+                     {"is_replica", TypeId::kBoolean},
+                     {"is_iceberg", TypeId::kBoolean},
+                     {"data_timestamp", TypeId::kTimestampLtz},
+                     {"owner_role_type", TypeId::kText},
+                     {"immutable_where", TypeId::kText},
+                     {"execute_as_user", TypeId::kText}});
+}
+
+Row Show(const Graph::Node& node, const Ticker& ticker, StatementRun& run) {
+  const Object& table = *node.table;
+  int64_t rows = 0;
+  int64_t bytes = 0;
+  for (const PartitionScan& scan : run.transaction().Scan(table.id, {})) {
+    rows += static_cast<int64_t>(scan.MostRows());
+    bytes += static_cast<int64_t>(scan.partition().segment->bytes());
+  }
+  const auto property = [&](const char* key) { return StringOrNull(table.Property(key)); };
+  const Value no = Value::Boolean(false);
+  return ShowRow(table, run.catalog(),
+                 {property("cluster_by"),
+                  Value::Integer(rows),
+                  Value::Integer(bytes),
+                  Value::String(kOwner),
+                  IsUnscheduled(table) ? Value() : property("target_lag"),
+                  property("scheduler"),
+                  property(kChosenMode),
+                  property(kModeReason),
+                  property("warehouse"),
+                  StringOrNull(table.comment),
+                  property("text"),
+                  Value::String("OFF"),
+                  Value::String(node.is_suspended ? "SUSPENDED" : "RUNNING"),
+                  InstantOrNull(NumberProperty(table, kSuspendedOn)),
+                  no,
+                  no,
+                  no,
+                  InstantOrNull(ticker.DataTimestampOf(node, run.transaction())),
+                  Value::String("ROLE"),
+                  Value(),
+                  Value()});
+}
+
+}  // namespace
+
+void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker) {
+  engine.handlers().Add<ast::CreateDynamicTable>(
+      {Effect::kDefines, [&](const auto& statement, StatementRun& run) {
+         return Create(statement, run, refresher);
+       }});
+  KindHooks& hooks = engine.handlers().Kind(ObjectKind::kDynamicTable);
+  hooks.set_option = SetDynamicTableOption;
+  hooks.on_store = CheckAlter;
+  hooks.on_drop = [](const Object& table, CatalogEdit& edit) {
+    WriteState(table.id, std::nullopt, edit.transaction());
+    edit.transaction().DropTable(table.id);
+  };
+  hooks.set_suspended = SetSuspended;
+  hooks.refresh.run = [&](const ast::Alter& statement, StatementRun& run) {
+    return RefreshByHand(statement, run, refresher);
+  };
+  hooks.refresh.describe = [](const ast::Alter&, StatementRun&) { return RefreshFields(); };
+  hooks.bind = Bind;
+  hooks.ddl = [](const Object& table, const std::string& /*name*/, const Catalog& /*catalog*/) {
+    return *table.Property("text");
+  };
+  hooks.show = {ShowColumns(), [&](const Object& table, StatementRun& run) {
+                  return std::vector<Row>{
+                      Show(*refresher.GraphOf(run.shared_catalog())->Find(table.id), ticker, run)};
+                }};
+  hooks.describe = ColumnListing();
+}
+
+}  // namespace freshet

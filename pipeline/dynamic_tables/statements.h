@@ -1,0 +1,12 @@
+#pragma once
+
+namespace freshet {
+
+class Engine;
+class Refresher;
+class Ticker;
+
+// CREATE, ALTER, SHOW and reading of dynamic tables.
+void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker);
+
+}  // namespace freshet

@@ -1,0 +1,87 @@
+#include "pipeline/dynamic_tables/ticker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "pipeline/dynamic_tables/options.h"
+
+namespace freshet {
+namespace {
+
+Micros LastTick(Micros lag, Micros now) {
+  const Micros period = PeriodFor(lag);
+  return now - (now % period + period) % period;
+}
+
+}  // namespace
+
+void Ticker::OnCommit(const std::vector<ObjectId>& tables) {
+  std::unique_lock lock(mutex_);
+  const GraphPtr graph = graph_;
+  lock.unlock();
+  if (!graph) return;
+  std::set<ObjectId> armed;
+  for (const ObjectId table : tables) {
+    for (const ObjectId reader : graph->ReadersOf(table)) Arm(*graph, reader, armed);
+  }
+}
+
+void Ticker::OnCatalogChange() {
+  background_.scheduler().Arm({JobName::Kind::kSurveyDynamicTables}, background_.Now(),
+                              [this](Micros /*due*/) { Survey(); });
+}
+
+// The graph is installed first: a commit that it comes too late for is then seen by IsBehind().
+void Ticker::Survey() {
+  Store& store = background_.engine().store();
+  const GraphPtr graph = refresher_.GraphOf(CatalogOf(*store.Latest()));
+  std::unique_lock lock(mutex_);
+  const GraphPtr previous = std::exchange(graph_, graph);
+  lock.unlock();
+  for (const auto& [id, node] : graph->nodes()) {
+    const Graph::Node* before = previous ? previous->Find(id) : nullptr;
+    if (before != nullptr && before->lag != node.lag) background_.scheduler().Disarm({JobName::Kind::kRefresh, id});
+  }
+  const Transaction transaction(store);
+  std::set<ObjectId> armed;
+  for (const auto& [id, node] : graph->nodes()) {
+    if (!node.lag) continue;
+    const bool is_behind = !node.definition || !node.definition->clock_calls.empty() ||
+                           IsBehind(*node.definition, ReadState(id, transaction), background_.Now(), store);
+    if (is_behind) Arm(*graph, id, armed);
+  }
+}
+
+void Ticker::Tick(ObjectId table) {
+  const GraphPtr graph = refresher_.GraphOf(background_.engine().catalogs().Latest());
+  const Graph::Node* node = graph->Find(table);
+  if (node == nullptr || !node->lag) return;
+  std::set<ObjectId> armed;
+  try {
+    JobSession session(background_);
+    const GraphRefresh refresh = refresher_.RefreshGraph({table}, RefreshTrigger::kScheduled, *session);
+    const bool has_failed = refresh.reports.contains(table) && refresh.reports.at(table).error;
+    if (has_failed || !node->definition || !node->definition->clock_calls.empty()) Arm(*graph, table, armed);
+  } catch (...) {
+    Arm(*graph, table, armed);
+    throw;
+  }
+}
+
+void Ticker::Arm(const Graph& graph, ObjectId table, std::set<ObjectId>& armed) {
+  const Graph::Node& node = *graph.Find(table);
+  if (!node.lag || !armed.insert(table).second) return;
+  const Micros next = LastTick(*node.lag, background_.Now()) + PeriodFor(*node.lag);
+  background_.scheduler().Arm({JobName::Kind::kRefresh, table}, next, [this, table](Micros /*due*/) { Tick(table); });
+  for (const ObjectId consumer : node.consumers) Arm(graph, consumer, armed);
+}
+
+std::optional<Micros> Ticker::DataTimestampOf(const Graph::Node& node, const Transaction& transaction) const {
+  const ObjectId id = node.table->id;
+  const RefreshState state = ReadState(id, transaction);
+  if (!state.data_timestamp || !node.lag || !node.definition || state.failures.count > 0) return state.data_timestamp;
+  if (background_.scheduler().IsDue({JobName::Kind::kRefresh, id})) return state.data_timestamp;
+  return std::max(*state.data_timestamp, LastTick(*node.lag, background_.Now()));
+}
+
+}  // namespace freshet

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "pipeline/dynamic_tables/refresher.h"
+
+namespace freshet {
+
+// Decides when dynamic tables refresh by themselves. A table's next tick is armed only once something
+// that it depends on has changed, so an idle one costs nothing. Safe to call from any thread.
+class Ticker {
+ public:
+  Ticker(Background& background, Refresher& refresher) : background_(background), refresher_(refresher) {}
+
+  void OnCommit(const std::vector<ObjectId>& tables);
+  // Also for start-up.
+  void OnCatalogChange();
+
+  // Idle ticks write nothing, so the stored timestamp may be older than the one that holds.
+  std::optional<Micros> DataTimestampOf(const Graph::Node& node, const Transaction& transaction) const;
+
+ private:
+  void Survey();
+  void Tick(ObjectId table);
+  // Arms the table and all that is downstream of it.
+  void Arm(const Graph& graph, ObjectId table, std::set<ObjectId>& armed);
+
+  Background& background_;
+  Refresher& refresher_;
+  std::mutex mutex_;
+  GraphPtr graph_;  // As of the last survey.
+};
+
+}  // namespace freshet
