@@ -123,7 +123,7 @@ std::string UuidText(std::string bytes, int version) {
   bytes[6] = static_cast<char>((bytes[6] & 0x0F) | version << 4);
   bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
   std::string text = absl::BytesToHexString(bytes);
-  for (const size_t position : {8, 13, 18, 23}) text.insert(position, "-");
+  for (const size_t position : {8, 13, 18, 23}) text.insert(position, 1, '-');
   return text;
 }
 
