@@ -52,7 +52,7 @@ add_layer(executor)
 add_layer(session)
 set_source_files_properties(session/statements/session_functions.cc PROPERTIES
   COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
-add_layer(loading PkgConfig::RE2)
+add_layer(loading PkgConfig::RE2 OpenSSL::Crypto)
 add_layer(pipeline)
 add_layer(server Boost::boost)
 

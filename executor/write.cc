@@ -217,4 +217,11 @@ int64_t RunWrite(const BoundWrite& write, const PlanPtr& plan, OnDuplicate on_du
   return writer.Finish(execution);
 }
 
+int64_t RunInsert(const BoundWrite& write, const std::function<void(const RowSink&)>& produce,
+                  Execution& execution, Transaction& transaction) {
+  Writer writer(write, write.plan->columns, OnDuplicate::kFail, execution, transaction);
+  produce([&](Batch rows, size_t worker) { writer.Write(std::move(rows), worker); });
+  return writer.Finish(execution);
+}
+
 }  // namespace freshet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "executor/execution.h"
 #include "planner/bound_statement.h"
@@ -17,5 +18,12 @@ PlanPtr PlanWrite(const BoundWrite& write, Execution& execution);
 // only after the plan has been read to its end. Requires: it holds the locks of the tables.
 int64_t RunWrite(const BoundWrite& write, const PlanPtr& plan, OnDuplicate on_duplicate,
                  Execution& execution, Transaction& transaction);
+
+// Takes rows with the columns of the write's plan. No two calls at one time share a worker.
+using RowSink = std::function<void(Batch rows, size_t worker)>;
+
+// The same for an INSERT whose rows come from `produce`, and not from running its plan.
+int64_t RunInsert(const BoundWrite& write, const std::function<void(const RowSink&)>& produce,
+                  Execution& execution, Transaction& transaction);
 
 }  // namespace freshet

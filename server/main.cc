@@ -6,6 +6,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "loading/loading.h"
 #include "pipeline/pipeline.h"
 #include "server/wire/listener.h"
 #include "session/engine.h"
@@ -73,6 +74,7 @@ void Serve(const Flags& flags) {
   // The port comes first, so that a start which fails for it leaves no data folder behind.
   Listener listener(flags.listen, flags.port);
   Engine engine(flags.engine);
+  RegisterLoading(engine);
   Pipeline pipeline(engine);
   engine.DropTemporaryObjects(0);
   pipeline.Start();

@@ -1,0 +1,188 @@
+#include "loading/formats/csv_splitter.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "loading/formats/text_window.h"
+#include "types/utf8.h"
+
+namespace freshet {
+namespace {
+
+using Rules = CsvSyntax::Rules;
+
+bool StartsWith(Text text, std::optional<char> first) { return first && text.starts_with(*first); }
+
+}  // namespace
+
+CsvSplitter::CsvSplitter(CsvSyntax syntax, size_t most_fields)
+    : syntax_(std::move(syntax)),
+      most_fields_(most_fields),
+      ends_at_new_line_(syntax_.record_delimiter == kNewLine) {
+  const auto mark = [this](char byte) { is_special_[static_cast<uint8_t>(byte)] = true; };
+  if (!syntax_.field_delimiter.empty()) mark(syntax_.field_delimiter.front());
+  if (!syntax_.record_delimiter.empty()) mark(syntax_.record_delimiter.front());
+  if (ends_at_new_line_) mark('\r');
+  if (syntax_.unenclosed_escape) mark(*syntax_.unenclosed_escape);
+  if (syntax_.rules == Rules::kPostgresCsv) mark(*syntax_.quote);
+}
+
+const CsvRecord& CsvSplitter::Split(Text input, std::deque<std::string>& copies) {
+  rest_ = input;
+  copies_ = &copies;
+  record_ = {.fields = std::move(record_.fields), .is_one_line = ends_at_new_line_};
+  record_.fields.clear();
+  do {
+    ReadField();
+  } while (record_.fault.empty() && TakeDelimiter());
+  record_.size = input.size() - rest_.size();
+  return record_;
+}
+
+void CsvSplitter::ReadField() {
+  field_ = {.written = rest_};
+  copy_ = nullptr;
+  SkipSpace();
+  if (syntax_.rules == Rules::kSnowflake && StartsWith(rest_, syntax_.quote)) {
+    ReadQuoted();
+    SkipSpace();
+    if (!AtFieldEnd()) record_.fault = "text follows a field's closing quote";
+  } else {
+    ReadUnquoted();
+  }
+  field_.written.remove_suffix(rest_.size());
+  if (syntax_.rules == Rules::kPostgresText && copy_ != nullptr &&
+      (!IsValidUtf8(*copy_) || copy_->find('\0') != Text::npos)) {
+    record_.fault = "an escape makes bytes that are not valid UTF-8";
+  }
+  if (record_.field_count++ < most_fields_) {
+    record_.fields.push_back(field_);
+  } else if (copy_ != nullptr) {
+    copies_->pop_back();
+  }
+}
+
+void CsvSplitter::ReadUnquoted() {
+  size_t size = 0;
+  while (true) {
+    while (size < rest_.size() && !is_special_[static_cast<uint8_t>(rest_[size])]) ++size;
+    Keep(std::exchange(size, 0));
+    if (AtFieldEnd()) break;
+    if (StartsWith(rest_, syntax_.unenclosed_escape)) {
+      syntax_.rules == Rules::kPostgresText ? ReadPostgresEscape() : ReadUnenclosedEscape();
+    } else if (syntax_.rules == Rules::kPostgresCsv && StartsWith(rest_, syntax_.quote)) {
+      ReadQuoted();
+    } else {
+      size = 1;  // It only looked like the start of a delimiter.
+    }
+  }
+  if (syntax_.trim_space)
+    field_.text = field_.text.substr(0, field_.text.find_last_not_of(" \t") + 1);
+}
+
+void CsvSplitter::ReadQuoted() {
+  const char quote = *syntax_.quote;
+  const char escape = syntax_.escape.value_or(quote);
+  const bool doubles = syntax_.rules == Rules::kSnowflake || escape == quote;
+  field_.is_quoted = true;
+  record_.is_one_line = false;
+  rest_.remove_prefix(1);
+  while (true) {
+    const auto is_special = [&](char byte) { return byte == quote || byte == escape; };
+    Keep(std::ranges::find_if(rest_, is_special) - rest_.begin());
+    if (rest_.empty()) {
+      record_.fault = "a field's quote is never closed";
+      return;
+    }
+    const Text next = rest_.substr(1);
+    if (rest_.front() == quote && !(doubles && next.starts_with(quote))) break;
+    const bool escapes_delimiter =
+        syntax_.rules == Rules::kSnowflake && FieldDelimiterAt(next) + RecordDelimiterAt(next) > 0;
+    if (next.starts_with(quote) || next.starts_with(escape) || escapes_delimiter) rest_ = next;
+    Keep(1);
+  }
+  rest_.remove_prefix(1);
+  if (!syntax_.multi_line && field_.text.find_first_of("\r\n") != Text::npos) {
+    record_.fault = "a quoted field has a new line, and MULTI_LINE is FALSE";
+  }
+}
+
+void CsvSplitter::ReadUnenclosedEscape() {
+  const Text next = rest_.substr(1);
+  size_t escaped = std::max(FieldDelimiterAt(next), RecordDelimiterAt(next));
+  if (escaped > 0) {
+    record_.has_escaped_delimiter = true;
+    record_.is_one_line = false;
+  } else if (StartsWith(next, syntax_.unenclosed_escape) || StartsWith(next, syntax_.quote)) {
+    escaped = 1;
+  } else {
+    return Keep(1);
+  }
+  rest_ = next;
+  Keep(escaped);
+}
+
+void CsvSplitter::ReadPostgresEscape() {
+  rest_.remove_prefix(1);
+  if (rest_.empty()) return;
+  record_.is_one_line = false;
+  const bool is_hex = rest_.front() == 'x';
+  const Text digits = is_hex ? rest_.substr(1, 2) : rest_.substr(0, 3);
+  unsigned code = 0;
+  const char* end = std::from_chars(digits.begin(), digits.end(), code, is_hex ? 16 : 8).ptr;
+  if (end == digits.begin()) {
+    const size_t control = Text("bfnrtv").find(rest_.front());
+    if (control == Text::npos) return Keep(1);
+    code = "\b\f\n\r\t\v"[control];
+    end = rest_.begin() + 1;
+  }
+  rest_.remove_prefix(end - rest_.begin());
+  Copy() += static_cast<char>(code);
+  field_.text = *copy_;
+}
+
+void CsvSplitter::SkipSpace() {
+  while (syntax_.trim_space && !AtFieldEnd() && (rest_.front() == ' ' || rest_.front() == '\t')) {
+    rest_.remove_prefix(1);
+  }
+}
+
+bool CsvSplitter::TakeDelimiter() {
+  const size_t of_field = FieldDelimiterAt(rest_);
+  const size_t of_record = RecordDelimiterAt(rest_);
+  rest_.remove_prefix(std::max(of_field, of_record));
+  return of_field > of_record;
+}
+
+void CsvSplitter::Keep(size_t size) {
+  const Text piece(rest_.data(), size);
+  rest_.remove_prefix(size);
+  if (field_.text.empty()) {
+    field_.text = piece;
+  } else if (size > 0) {
+    field_.text = Copy() += piece;
+  }
+}
+
+std::string& CsvSplitter::Copy() {
+  if (copy_ == nullptr) copy_ = &copies_->emplace_back(field_.text);
+  return *copy_;
+}
+
+size_t CsvSplitter::FieldDelimiterAt(Text text) const {
+  const Text delimiter = syntax_.field_delimiter;
+  if (delimiter.size() == 1) return text.starts_with(delimiter.front()) ? 1 : 0;
+  return text.starts_with(delimiter) ? delimiter.size() : 0;
+}
+
+size_t CsvSplitter::RecordDelimiterAt(Text text) const {
+  if (ends_at_new_line_) return LineEndAt(text);
+  return text.starts_with(syntax_.record_delimiter) ? syntax_.record_delimiter.size() : 0;
+}
+
+bool CsvSplitter::AtFieldEnd() const {
+  return rest_.empty() || FieldDelimiterAt(rest_) > 0 || RecordDelimiterAt(rest_) > 0;
+}
+
+}  // namespace freshet

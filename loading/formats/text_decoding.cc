@@ -1,0 +1,130 @@
+#include "loading/formats/text_decoding.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "types/strings.h"
+#include "types/utf8.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kUtf8 = "UTF-8";
+constexpr Text kByteOrderMark = "\xEF\xBB\xBF";
+constexpr Text kReplacementCharacter = "\xEF\xBF\xBD";
+constexpr size_t kMostCharacterBytes = 4;
+
+size_t ValidUtf8Prefix(Text text) {
+  constexpr size_t kStride = 64;
+  size_t size = 0;
+  while (size < text.size()) {
+    Text next = text.substr(size, kStride);
+    if (!IsAscii(next)) {
+      next = next.substr(0, std::max(1, std::countl_one(static_cast<uint8_t>(next.front()))));
+      if (!IsValidUtf8(next)) break;
+    }
+    size += next.size();
+  }
+  return size;
+}
+
+class Converter {
+ public:
+  explicit Converter(const std::string& encoding)
+      : is_utf8_(encoding == kUtf8), handle_(iconv_open(kUtf8, encoding.c_str())) {}
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
+  ~Converter() {
+    if (is_open()) iconv_close(handle_);
+  }
+
+  bool is_open() const { return reinterpret_cast<intptr_t>(handle_) != -1; }
+
+  // Moves the characters at the front of `input` to `out`, up to one that is invalid or cut short.
+  void Convert(Text& input, std::string& out) {
+    if (is_utf8_) {
+      const size_t size = ValidUtf8Prefix(input);
+      out += input.substr(0, size);
+      return input.remove_prefix(size);
+    }
+    char buffer[4096];
+    for (bool is_full = true; is_full;) {
+      char* from = const_cast<char*>(input.data());
+      size_t unread = input.size();
+      char* to = buffer;
+      size_t room = sizeof(buffer);
+      is_full = iconv(handle_, &from, &unread, &to, &room) == SIZE_MAX && errno == E2BIG;
+      out.append(buffer, to);
+      input = {from, unread};
+    }
+  }
+
+ private:
+  bool is_utf8_;
+  iconv_t handle_;
+};
+
+size_t CodeUnitBytes(const std::string& encoding) {
+  return encoding.starts_with("UTF16") ? 2 : encoding.starts_with("UTF32") ? 4 : 1;
+}
+
+SqlError NotText(const FileFormat& format) {
+  return {SqlState::kInvalidEncoding,
+          Concat("the bytes are not text in the ENCODING ", format.encoding,
+                 "; name the right one, such as 'WINDOWS1252' or 'UTF16'")};
+}
+
+// Decodes all of `input` but for what may be a character that the next piece completes. Returns
+// false at bytes that are not text.
+bool Decode(Text& input, bool is_last, const FileFormat& format, Converter& converter,
+            std::string& text) {
+  const size_t most_left = is_last ? 0 : kMostCharacterBytes - 1;
+  converter.Convert(input, text);
+  while (input.size() > most_left && format.replace_invalid_characters) {
+    text += kReplacementCharacter;
+    input.remove_prefix(std::min(input.size(), CodeUnitBytes(format.encoding)));
+    converter.Convert(input, text);
+  }
+  const size_t nul = text.find('\0');
+  if (nul == std::string::npos) return input.size() <= most_left;
+  text.resize(nul);
+  return false;
+}
+
+}  // namespace
+
+std::optional<std::string> IconvName(std::string_view encoding) {
+  const std::string name = absl::StrReplaceAll(
+      absl::StrReplaceAll(ToUpper(encoding), {{"-", ""}, {"_", ""}}),
+      {{"UTF8", kUtf8}, {"WINDOWS", "CP"}, {"WIN", "CP"}, {"SHIFTJIS", "SJIS"}});
+  if (name == kUtf8) return name;
+  const bool is_plain = !name.empty() && std::ranges::all_of(name, absl::ascii_isalnum);
+  return is_plain && Converter(name).is_open() ? std::optional(name) : std::nullopt;
+}
+
+Pieces DecodeText(Pieces bytes, const FileFormat& format) {
+  Converter converter(format.encoding);
+  std::string undecoded;
+  bool may_have_mark = format.skip_byte_order_mark;
+  for (bool is_last = false; !is_last;) {
+    const std::optional<std::string> piece = bytes.Next();
+    is_last = !piece;
+    if (piece) undecoded += *piece;
+    Text input = undecoded;
+    std::string text;
+    const bool is_text = Decode(input, is_last, format, converter, text);
+    undecoded.erase(0, undecoded.size() - input.size());
+    if (!text.empty() && std::exchange(may_have_mark, false) && text.starts_with(kByteOrderMark)) {
+      text.erase(0, kByteOrderMark.size());
+    }
+    co_yield std::move(text);
+    if (!is_text) throw NotText(format);
+  }
+}
+
+}  // namespace freshet

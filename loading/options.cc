@@ -1,0 +1,112 @@
+#include "loading/options.h"
+
+#include <charconv>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "types/strings.h"
+#include "types/utf8.h"
+
+namespace freshet {
+namespace {
+
+using Kind = ast::OptionValue::Kind;
+
+// Takes exactly `width` digits that name a character other than NUL.
+bool TakeCode(Text& rest, size_t skip, size_t width, int base, std::string& out) {
+  const Text digits = rest.substr(skip, width);
+  uint32_t code = 0;
+  const char* end = std::from_chars(digits.begin(), digits.end(), code, base).ptr;
+  if (static_cast<size_t>(end - digits.begin()) != width || code == 0) return false;
+  AppendUtf8(code, out);
+  rest.remove_prefix(skip + width);
+  return true;
+}
+
+// `rest` follows a backslash. Takes nothing if no escape does.
+bool TakeEscape(Text& rest, std::string& out) {
+  if (rest.empty()) return false;
+  if (const size_t index = Text("\\tnr").find(rest.front()); index != Text::npos) {
+    out += "\\\t\n\r"[index];
+    rest.remove_prefix(1);
+    return true;
+  }
+  return rest.front() == 'x' ? TakeCode(rest, 1, 2, 16, out) : TakeCode(rest, 0, 3, 8, out);
+}
+
+std::string Decode(Text rest) {
+  std::string text;
+  while (!rest.empty()) {
+    const char next = rest.front();
+    rest.remove_prefix(1);
+    if (next != '\\' || !TakeEscape(rest, text)) text += next;
+  }
+  return text;
+}
+
+std::string ToSql(const ast::OptionValue& value) {
+  std::vector<std::string> items;
+  switch (value.kind) {
+    case Kind::kWord:
+    case Kind::kNumber:
+      return value.source;
+    case Kind::kString:
+      return Concat("'", absl::StrReplaceAll(value.raw, {{"'", "''"}}), "'");
+    case Kind::kList:
+      for (const ast::OptionValue& item : value.list) items.push_back(ToSql(item));
+      break;
+    case Kind::kOptions:
+      for (const ast::Option& item : value.options) {
+        items.push_back(Concat(ToUpper(item.name), " = ", ToSql(item.value)));
+      }
+  }
+  return Concat("(", absl::StrJoin(items, ", "), ")");
+}
+
+}  // namespace
+
+std::string DecodedText(const ast::Option& option) {
+  const std::string& text = option.AsText();
+  return option.value.kind == Kind::kString ? Decode(option.value.raw) : text;
+}
+
+std::vector<std::string> DecodedList(const ast::Option& option) {
+  if (option.value.kind != Kind::kList) return {DecodedText(option)};
+  std::vector<std::string> texts;
+  for (const ast::OptionValue& item : option.value.list) {
+    texts.push_back(DecodedText({option.name, item, option.offset}));
+  }
+  return texts;
+}
+
+const ast::Options& NestedOptions(const ast::Option& option) {
+  const ast::OptionValue& value = option.value;
+  const bool is_empty = value.kind == Kind::kList && value.list.empty();
+  if (value.kind != Kind::kOptions && !is_empty) throw InvalidValue(option, "(NAME = value ...)");
+  return value.options;
+}
+
+SqlError InvalidValue(const ast::Option& option, std::string_view expected) {
+  return SqlError(SqlState::kInvalidParameter, Concat("option ", ToUpper(option.name), " takes ",
+                                                      expected, ", not ", option.value.source))
+      .At(option.value.offset);
+}
+
+SqlError UnknownOption(const ast::Option& option, std::string_view owner) {
+  return SqlError(SqlState::kSyntaxError, Concat(owner, " has no option ", ToUpper(option.name)))
+      .At(option.offset);
+}
+
+SqlError UnsupportedValue(const ast::Option& option) {
+  return Unsupported(Concat(ToUpper(option.name), " = ", option.value.source)).At(option.offset);
+}
+
+void KeepOption(const ast::Option& option, Object& object) {
+  object.properties[option.name] = ToSql(option.value);
+}
+
+ast::Options KeptOptions(const Object& object) {
+  return ParseOptionList(absl::StrJoin(object.properties, " ", absl::PairFormatter(" = ")));
+}
+
+}  // namespace freshet

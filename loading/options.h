@@ -1,0 +1,32 @@
+// Reading and keeping the options of stages, file formats and COPY.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/object.h"
+
+namespace freshet {
+
+// A string with \\, \t, \n, \r, \042 and \x22 decoded, whatever standard_conforming_strings says.
+// Any other backslash stays, so that '\N' and '.*\.csv' mean what they seem to.
+std::string DecodedText(const ast::Option& option);
+// The same of each string in a list. One string needs no parentheses.
+std::vector<std::string> DecodedList(const ast::Option& option);
+// The options inside the parentheses of `NAME = (...)`.
+const ast::Options& NestedOptions(const ast::Option& option);
+
+// 22023: "option NAME takes <expected>, not <value>".
+SqlError InvalidValue(const ast::Option& option, std::string_view expected);
+// 42601: "<owner> has no option NAME".
+SqlError UnknownOption(const ast::Option& option, std::string_view owner);
+// 0A000, naming the option and its value.
+SqlError UnsupportedValue(const ast::Option& option);
+
+// An object keeps an option as a property, in SQL that reads the same in any session.
+void KeepOption(const ast::Option& option, Object& object);
+// Their positions point into no statement.
+ast::Options KeptOptions(const Object& object);
+
+}  // namespace freshet
