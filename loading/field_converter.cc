@@ -1,10 +1,12 @@
 #include "loading/field_converter.h"
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
 #include "functions/scalar/encoding.h"
 #include "types/strings.h"
+#include "types/text_scanner.h"
 #include "types/value_text.h"
 
 namespace freshet {
@@ -29,6 +31,12 @@ std::optional<int> TakeDateField(Text& text) {
   }
   text.remove_prefix(slash + 1);
   return number;
+}
+
+// As a count since 1970, these digits would give a time before 1974 or after 2285.
+bool IsUnlikelyEpoch(Text text) {
+  const bool is_unlikely_size = (text.size() >= 4 && text.size() <= 8) || text.size() == 14;
+  return is_unlikely_size && std::ranges::all_of(text, IsDigit);
 }
 
 }  // namespace
@@ -95,27 +103,38 @@ SqlError FieldConverter::ErrorOf(Text text) const {
       format_text_.empty() ? cause.message()
                            : Concat("value ", QuotedValue(text), " is not a valid ",
                                     column_.type.ToString(), " in the format '", format_text_, "'");
-  return {cause.state(), Concat("column ", Quoted(column_.name), ": ", reason)};
+  SqlError error(cause.state(), Concat("column ", Quoted(column_.name), ": ", reason));
+  if (TrimBlanks(text).empty()) error.Hint("NULL_IF = ('') and TRIM_SPACE load blanks as NULL.");
+  return error;
 }
 
-bool FieldConverter::guesses_date_order() const {
+bool FieldConverter::guesses_date_format() const {
   return !moment_format_ && (column_.type.id == TypeId::kDate || column_.type.IsTimestamp());
 }
 
-void DateOrderEvidence::Add(const Vector& texts) {
-  for (size_t row = 0; row < texts.size() && !is_settled_; ++row) {
+void DateEvidence::Add(const Vector& texts) {
+  for (size_t row = 0; row < texts.size(); ++row) {
     if (texts.IsNull(row)) continue;
-    Text rest = TrimBlanks(texts.Get<Text>(row));
+    const Text text = TrimBlanks(texts.Get<Text>(row));
+    if (!number_ && IsUnlikelyEpoch(text)) number_ = text;
+    Text rest = text;
     const std::optional<int> month = TakeDateField(rest);
     const std::optional<int> day = month ? TakeDateField(rest) : std::nullopt;
-    is_settled_ = day > kMonths;
-    if (day && day != month && !ambiguous_) ambiguous_ = texts.Get<Text>(row);
+    is_settled_ |= day > kMonths;
+    if (day && day != month && !ambiguous_) ambiguous_ = text;
   }
 }
 
-void DateOrderEvidence::Add(const DateOrderEvidence& other) {
+void DateEvidence::Add(const DateEvidence& other) {
   is_settled_ |= other.is_settled_;
   if (!ambiguous_) ambiguous_ = other.ambiguous_;
+  if (!number_) number_ = other.number_;
+}
+
+std::optional<std::string> DateEvidence::Doubt() const {
+  if (number_) return Concat("numbers such as ", *number_, " were read as the time since 1970");
+  if (!ambiguous_ || is_settled_) return std::nullopt;
+  return Concat("dates such as ", QuotedValue(*ambiguous_), " were read month first");
 }
 
 }  // namespace freshet

@@ -20,8 +20,8 @@ class FieldConverter {
   // Says why a text does not fit.
   SqlError ErrorOf(Text text) const;
 
-  // Whether 03/04/2030 would be read month first, for want of a format.
-  bool guesses_date_order() const;
+  // Whether the column has dates, and no format for them.
+  bool guesses_date_format() const;
 
  private:
   Vector ParseByFormat(const Vector& texts) const;
@@ -33,18 +33,19 @@ class FieldConverter {
   std::optional<DateTimeFormat> moment_format_;
 };
 
-// What the dates in one column of a file say of the order of their day and month.
-class DateOrderEvidence {
+// Signs that the dates in one column of a file, read without a format, were not read as meant.
+class DateEvidence {
  public:
   void Add(const Vector& texts);
-  void Add(const DateOrderEvidence& other);
+  void Add(const DateEvidence& other);
 
-  // A date that reads either way, unless another can only be month first.
-  std::optional<std::string> Doubt() const { return is_settled_ ? std::nullopt : ambiguous_; }
+  // A warning, if there is cause for one.
+  std::optional<std::string> Doubt() const;
 
  private:
-  std::optional<std::string> ambiguous_;
-  bool is_settled_ = false;
+  std::optional<std::string> ambiguous_;  // Such as 03/04/2030.
+  bool is_settled_ = false;               // Another date can only be month first.
+  std::optional<std::string> number_;     // Such as 20300304, or a spreadsheet's 47546.
 };
 
 }  // namespace freshet

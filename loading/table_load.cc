@@ -22,7 +22,7 @@ constexpr size_t kMostWarnings = 20;
 struct InputState {
   int64_t rows = 0;
   std::vector<std::string> warnings;
-  std::vector<DateOrderEvidence> date_orders;  // By column.
+  std::vector<DateEvidence> dates;  // By column.
 };
 
 // The records that one thread read in its turn: about a partition's worth, so that rows which are
@@ -62,7 +62,7 @@ class TableLoad {
   void Write(size_t input, const Records& records, const RowSink& sink, size_t worker);
   // The rows before the first that has a bad value, which then is the fault.
   Batch Convert(const Records& records, std::optional<RecordFault>& fault) const;
-  void NoteDateOrders(size_t input, const Batch& fields);
+  void NoteDates(size_t input, const Batch& fields);
 
   const Fields& columns_;
   const std::vector<LoadInput>& inputs_;
@@ -70,13 +70,13 @@ class TableLoad {
   StatementRun& run_;
   std::vector<FieldConverter> converters_;
 
-  std::mutex reader_mutex_;  // Guards the next five, but for the date orders.
+  std::mutex reader_mutex_;  // Guards the next five, but for the dates.
   std::vector<InputState> states_;
   size_t input_ = 0;
   RecordReaderPtr reader_;
   size_t turns_ = 0;
   std::map<size_t, std::exception_ptr> failures_;  // By turn.
-  std::mutex date_order_mutex_;
+  std::mutex dates_mutex_;
 };
 
 void TableLoad::Work(const RowSink& sink, size_t worker) {
@@ -132,7 +132,7 @@ void TableLoad::Write(size_t input, const Records& records, const RowSink& sink,
     throw;
   }
   if (fault) throw fault->In(inputs_[input].name);
-  NoteDateOrders(input, records.fields);
+  NoteDates(input, records.fields);
 }
 
 Batch TableLoad::Convert(const Records& records, std::optional<RecordFault>& fault) const {
@@ -143,19 +143,21 @@ Batch TableLoad::Convert(const Records& records, std::optional<RecordFault>& fau
     const size_t before = first_bad;
     rows.columns.push_back(converters_[i].Convert(texts, first_bad));
     if (first_bad == before) continue;
-    fault = {records.origins[first_bad], converters_[i].ErrorOf(texts.Get<Text>(first_bad))};
+    const Text text = texts.Get<Text>(first_bad);
+    fault = {records.origins[first_bad], converters_[i].ErrorOf(text)};
+    fault->origin.may_be_header |= EqualsIgnoreCase(text, columns_[i].name);
   }
   return rows.Slice(0, first_bad);
 }
 
-void TableLoad::NoteDateOrders(size_t input, const Batch& fields) {
+void TableLoad::NoteDates(size_t input, const Batch& fields) {
   for (size_t i = 0; i < converters_.size(); ++i) {
-    if (!converters_[i].guesses_date_order()) continue;
-    DateOrderEvidence evidence;
+    if (!converters_[i].guesses_date_format()) continue;
+    DateEvidence evidence;
     evidence.Add(fields.columns[i]);
-    const std::lock_guard lock(date_order_mutex_);
-    states_[input].date_orders.resize(converters_.size());
-    states_[input].date_orders[i].Add(evidence);
+    const std::lock_guard lock(dates_mutex_);
+    states_[input].dates.resize(converters_.size());
+    states_[input].dates[i].Add(evidence);
   }
 }
 
@@ -171,11 +173,11 @@ std::vector<int64_t> TableLoad::Report() const {
       if (++warnings <= kMostWarnings) run_.Notify(Severity::kWarning, Concat(name, ", ", text));
     };
     std::ranges::for_each(state.warnings, warn);
-    for (size_t i = 0; i < state.date_orders.size(); ++i) {
-      const std::optional<std::string> doubt = state.date_orders[i].Doubt();
+    for (size_t i = 0; i < state.dates.size(); ++i) {
+      const std::optional<std::string> doubt = state.dates[i].Doubt();
       if (!doubt) continue;
-      warn(Concat("column ", Quoted(columns_[i].name), ": dates such as ", QuotedValue(*doubt),
-                  " were read month first; DATE_FORMAT or TIMESTAMP_FORMAT sets the order"));
+      warn(Concat("column ", Quoted(columns_[i].name), ": ", *doubt,
+                  "; DATE_FORMAT or TIMESTAMP_FORMAT can say otherwise"));
     }
     rows.push_back(state.rows);
   }

@@ -90,6 +90,9 @@ int main(int argc, char** argv) {
                  "freshet");
     freshet::Flags flags;
     freshet::DeclareFlags(app, flags);
+    app.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return std::string("freshet: ") + error.what() + " (see --help)\n";
+    });
     CLI11_PARSE(app, argc, argv);
     freshet::Serve(flags);
   } catch (const std::exception& error) {

@@ -43,7 +43,7 @@ std::optional<StoredFile> Inspect(const std::string& key, const fs::path& path) 
 
 struct FolderStore::Walk {
   std::string prefix;
-  std::set<fs::path> seen_folders;  // Links may lead in circles.
+  std::set<fs::path> open_folders;  // A link may lead back to one of them.
   std::vector<StoredFile> files;
 };
 
@@ -70,7 +70,7 @@ std::vector<StoredFile> FolderStore::List(const std::string& prefix) const {
 
 void FolderStore::ListFolder(const std::string& folder, Walk& walk) const {
   const fs::path path = Resolve(folder);
-  if (!walk.seen_folders.insert(path / "").second) return;
+  if (!walk.open_folders.insert(path / "").second) return;
   std::error_code error;
   for (fs::directory_iterator entry(path, error); !error && entry != end(entry);
        entry.increment(error)) {
@@ -84,6 +84,7 @@ void FolderStore::ListFolder(const std::string& folder, Walk& walk) const {
       walk.files.push_back(std::move(*file));
     }
   }
+  walk.open_folders.erase(path / "");
   const bool is_missing =
       error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory;
   if (error && !is_missing) throw Unreadable(folder, error);

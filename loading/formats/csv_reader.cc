@@ -141,8 +141,9 @@ void CsvReader::Take(const CsvRecord& record, Records& records) {
 bool CsvReader::IsSkipped(const CsvRecord& record) {
   if (!is_snowflake_) return unskipped_-- > 0;
   const CsvField& first = record.fields.front();
-  const bool is_blank = record.field_count == 1 && first.text.empty() && !first.is_quoted;
-  return is_blank && (columns_.size() > 1 || format_.skip_blank_lines);
+  if (record.field_count > 1 || first.is_quoted) return false;
+  if (columns_.size() > 1) return TrimBlanks(first.text).empty();
+  return first.text.empty() && format_.skip_blank_lines;
 }
 
 RecordOrigin CsvReader::Inspect(const CsvRecord& record) {

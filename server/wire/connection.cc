@@ -9,23 +9,7 @@
 namespace freshet {
 namespace {
 
-// The types of the messages that a client sends.
-constexpr char kBind = 'B';
-constexpr char kClose = 'C';
-constexpr char kCopyData = 'd';
-constexpr char kCopyDone = 'c';
-constexpr char kCopyFail = 'f';
-constexpr char kDescribe = 'D';
-constexpr char kExecute = 'E';
-constexpr char kFlush = 'H';
-constexpr char kParse = 'P';
-constexpr char kQuery = 'Q';
-constexpr char kSync = 'S';
-constexpr char kTerminate = 'X';
-
-SqlError UnexpectedMessage(char type) {
-  return ProtocolViolation(Concat("unexpected message of type ", static_cast<uint8_t>(type) + 0));
-}
+using enum Request;
 
 }  // namespace
 
@@ -95,8 +79,8 @@ void Connection::Answer(const Message& message) {
       // The rest of a COPY that has failed.
       is_between_requests_ = true;
       return;
-    default:
-      stream_.Break(UnexpectedMessage(message.type));
+    case kTerminate:
+      FRESHET_UNREACHABLE();
   }
 }
 
@@ -212,7 +196,7 @@ std::optional<std::string> Connection::ReadCopyData() {
   while (message.type == kFlush || message.type == kSync) message = stream_.Read();
   if (message.type == kCopyData) return std::string(message.body);
   if (message.type == kCopyDone) return std::nullopt;
-  if (message.type != kCopyFail) stream_.Break(UnexpectedMessage(message.type));
+  if (message.type != kCopyFail) stream_.Break(ProtocolViolation("unexpected message during COPY"));
   throw SqlError(SqlState::kCanceled,
                  Concat("COPY from stdin failed: ", FieldReader(message.body).String()));
 }

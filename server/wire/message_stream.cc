@@ -10,6 +10,7 @@ namespace {
 
 constexpr SqlState kConnectionFailure{"08006"};
 
+constexpr std::string_view kRequestTypes = "BCdcfDEHPQSX";
 constexpr size_t kLengthBytes = sizeof(uint32_t);
 constexpr size_t kMostStartupBytes = 10'000;
 constexpr size_t kMostMessageBytes = 256 << 20;
@@ -23,7 +24,10 @@ std::string_view MessageStream::ReadStartupPacket() { return ReadBody(kMostStart
 
 Message MessageStream::Read() {
   const char type = Take(1).front();
-  return {type, ReadBody(kMostMessageBytes)};
+  if (kRequestTypes.find(type) == std::string_view::npos) {
+    Break(ProtocolViolation(Concat("invalid message type ", int{static_cast<uint8_t>(type)})));
+  }
+  return {static_cast<Request>(type), ReadBody(kMostMessageBytes)};
 }
 
 std::string_view MessageStream::ReadBody(size_t most_bytes) {

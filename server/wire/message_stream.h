@@ -9,8 +9,24 @@
 
 namespace freshet {
 
+// The types of the messages that a client may send.
+enum class Request : char {
+  kBind = 'B',
+  kClose = 'C',
+  kCopyData = 'd',
+  kCopyDone = 'c',
+  kCopyFail = 'f',
+  kDescribe = 'D',
+  kExecute = 'E',
+  kFlush = 'H',
+  kParse = 'P',
+  kQuery = 'Q',
+  kSync = 'S',
+  kTerminate = 'X',
+};
+
 struct Message {
-  char type = 0;
+  Request type;
   std::string_view body;  // Lasts until the next read.
 };
 
@@ -24,7 +40,7 @@ class MessageStream {
  public:
   explicit MessageStream(Transport& transport) : transport_(transport) {}
 
-  // These break the stream if the client has gone, or has sent an impossible length.
+  // These break the stream if the client has gone, or has sent an impossible type or length.
   std::string_view ReadStartupPacket();
   Message Read();
 
