@@ -41,7 +41,8 @@ const CsvRecord& CsvSplitter::Split(Text input, std::deque<std::string>& copies)
 }
 
 void CsvSplitter::ReadField() {
-  field_ = {.written = rest_};
+  const char* start = rest_.data();
+  field_ = &record_.fields.emplace_back();
   copy_ = nullptr;
   SkipSpace();
   if (syntax_.rules == Rules::kSnowflake && StartsWith(rest_, syntax_.quote)) {
@@ -51,15 +52,14 @@ void CsvSplitter::ReadField() {
   } else {
     ReadUnquoted();
   }
-  field_.written.remove_suffix(rest_.size());
+  field_->written = {start, rest_.data()};
   if (syntax_.rules == Rules::kPostgresText && copy_ != nullptr &&
       (!IsValidUtf8(*copy_) || copy_->find('\0') != Text::npos)) {
     record_.fault = "an escape makes bytes that are not valid UTF-8";
   }
-  if (record_.field_count++ < most_fields_) {
-    record_.fields.push_back(field_);
-  } else if (copy_ != nullptr) {
-    copies_->pop_back();
+  if (++record_.field_count > most_fields_) {
+    record_.fields.pop_back();
+    if (copy_ != nullptr) copies_->pop_back();
   }
 }
 
@@ -77,15 +77,15 @@ void CsvSplitter::ReadUnquoted() {
       size = 1;  // It only looked like the start of a delimiter.
     }
   }
-  if (syntax_.trim_space)
-    field_.text = field_.text.substr(0, field_.text.find_last_not_of(" \t") + 1);
+  if (!syntax_.trim_space) return;
+  field_->text = field_->text.substr(0, field_->text.find_last_not_of(" \t") + 1);
 }
 
 void CsvSplitter::ReadQuoted() {
   const char quote = *syntax_.quote;
   const char escape = syntax_.escape.value_or(quote);
   const bool doubles = syntax_.rules == Rules::kSnowflake || escape == quote;
-  field_.is_quoted = true;
+  field_->is_quoted = true;
   record_.is_one_line = false;
   rest_.remove_prefix(1);
   while (true) {
@@ -103,7 +103,7 @@ void CsvSplitter::ReadQuoted() {
     Keep(1);
   }
   rest_.remove_prefix(1);
-  if (!syntax_.multi_line && field_.text.find_first_of("\r\n") != Text::npos) {
+  if (!syntax_.multi_line && field_->text.find_first_of("\r\n") != Text::npos) {
     record_.fault = "a quoted field has a new line, and MULTI_LINE is FALSE";
   }
 }
@@ -139,7 +139,7 @@ void CsvSplitter::ReadPostgresEscape() {
   }
   rest_.remove_prefix(end - rest_.begin());
   Copy() += static_cast<char>(code);
-  field_.text = *copy_;
+  field_->text = *copy_;
 }
 
 void CsvSplitter::SkipSpace() {
@@ -158,15 +158,15 @@ bool CsvSplitter::TakeDelimiter() {
 void CsvSplitter::Keep(size_t size) {
   const Text piece(rest_.data(), size);
   rest_.remove_prefix(size);
-  if (field_.text.empty()) {
-    field_.text = piece;
+  if (field_->text.empty()) {
+    field_->text = piece;
   } else if (size > 0) {
-    field_.text = Copy() += piece;
+    field_->text = Copy() += piece;
   }
 }
 
 std::string& CsvSplitter::Copy() {
-  if (copy_ == nullptr) copy_ = &copies_->emplace_back(field_.text);
+  if (copy_ == nullptr) copy_ = &copies_->emplace_back(field_->text);
   return *copy_;
 }
 

@@ -59,7 +59,7 @@ class CsvSplitter {
 
   Text rest_;
   CsvRecord record_;
-  CsvField field_;
+  CsvField* field_ = nullptr;  // The last of the record.
   std::deque<std::string>* copies_ = nullptr;
   std::string* copy_ = nullptr;  // Set once the field's text is not one piece of the input.
 };
