@@ -19,7 +19,8 @@ constexpr int64_t kMostRows = 10'000;
 ObjectId TableNamed(const std::string& name, Store& store) {
   const std::string key = "history/" + name;
   Transaction transaction(store);
-  if (const std::optional<std::string> stored = transaction.GetRecord(key)) return ReadKeyPart(*stored, 0);
+  if (const std::optional<std::string> stored = transaction.GetRecord(key))
+    return ReadKeyPart(*stored, 0);
   const ObjectId table = store.NewId();
   transaction.PutRecord(key, KeyPart(table));
   transaction.Commit();
@@ -28,11 +29,12 @@ ObjectId TableNamed(const std::string& name, Store& store) {
 
 using Lister = std::function<std::vector<Row>(const HistoryArguments&, StatementRun&)>;
 
-Generator<TableFunctionRows> List(TableFunctionCall call, const Fields& parameters, const Fields& columns,
-                                  const Lister& list) {
+Generator<TableFunctionRows> List(TableFunctionCall call, const Fields& parameters,
+                                  const Fields& columns, const Lister& list) {
   for (uint32_t input = 0; input < call.arguments.size; ++input) {
     const HistoryArguments arguments(parameters, call.arguments.GetRow(input));
-    Generator<Batch> batches = InBatches(ToBatch(columns, list(arguments, StatementRun::Of(*call.context))));
+    Generator<Batch> batches =
+        InBatches(ToBatch(columns, list(arguments, StatementRun::Of(*call.context))));
     while (std::optional<Batch> batch = batches.Next()) {
       TableFunctionRows rows;
       rows.input_rows.assign(batch->size, input);
@@ -48,6 +50,14 @@ Value InstantOrNull(std::optional<Micros> instant) {
   return instant ? Value::Instant(*instant) : Value::Null(TypeId::kTimestampLtz);
 }
 
+NamedValues NamesOf(const Object& object, const Catalog& catalog) {
+  const std::vector<std::string> path = catalog.PathOf(object);
+  return {{"name", Value::String(path[2])},
+          {"schema_name", Value::String(path[1])},
+          {"database_name", Value::String(path[0])},
+          {"qualified_name", Value::String(catalog.QualifiedName(object))}};
+}
+
 Row ToRow(const Fields& fields, const NamedValues& values) {
   Row row;
   for (const Field& field : fields) {
@@ -57,7 +67,8 @@ Row ToRow(const Fields& fields, const NamedValues& values) {
   return row;
 }
 
-History::History(Background& background, std::string name, Fields fields, std::string_view time_column)
+History::History(Background& background, std::string name, Fields fields,
+                 std::string_view time_column)
     : background_(background),
       name_(std::move(name)),
       fields_(std::move(fields)),
@@ -76,22 +87,30 @@ void History::Append(const NamedValues& event, Transaction& transaction) {
                               [this](Micros /*due*/) { Purge(); });
 }
 
-std::vector<Row> History::Newest(const Condition& condition, int64_t limit, StatementRun& run, std::vector<Row> unstored) const {
+std::vector<Row> History::Newest(const Condition& condition, int64_t limit, StatementRun& run,
+                                 std::vector<Row> unstored) const {
   ColumnPool pool;
   const PlanPtr stored = Scan(pool);
-  for (Row& row : unstored) row.insert(row.end(), {Value::Of(TypeId::kRowId, MakeInt128(INT64_MAX, 0)), Value()});
-  const PlanPtr listed = MakeRows(name_, {Batch::FromRows(TypesOf(stored->columns), unstored)}, stored->columns);
+  for (Row& row : unstored)
+    row.insert(row.end(), {Value::Of(TypeId::kRowId, MakeInt128(INT64_MAX, 0)), Value()});
+  const PlanPtr listed =
+      MakeRows(name_, {Batch::FromRows(TypesOf(stored->columns), unstored)}, stored->columns);
   const PlanPtr scan = MakePlan(op::UnionAll(), {stored, listed}, stored->columns);
   const ExprPtr time = scan->columns[time_column_].ref();
-  const ExprPtr is_recent = MakeComparison(">=", time, MakeConstant(Value::Instant(run.now() - kKeptFor)));
-  const ExprPtr wanted = condition([&](std::string_view name) { return scan->columns[PositionOf(name)].ref(); });
+  const ExprPtr is_recent =
+      MakeComparison(">=", time, MakeConstant(Value::Instant(run.now() - kKeptFor)));
+  const ExprPtr wanted =
+      condition([&](std::string_view name) { return scan->columns[PositionOf(name)].ref(); });
   const SortOrder descending{.descending = true};
-  const op::Sort newest_first{{{time, descending}, {scan->columns[fields_.size()].ref(), descending}}};
+  const op::Sort newest_first{
+      {{time, descending}, {scan->columns[fields_.size()].ref(), descending}}};
   const PlanPtr sorted = MakePlan(newest_first, {MakeFilter(scan, MakeAnd({is_recent, wanted}))});
-  const PlanPtr plan = MakeSelect(MakePlan(op::Limit{limit}, {sorted}),
-                                  {scan->columns.begin(), scan->columns.begin() + std::ssize(fields_)});
+  const PlanPtr plan =
+      MakeSelect(MakePlan(op::Limit{limit}, {sorted}),
+                 {scan->columns.begin(), scan->columns.begin() + std::ssize(fields_)});
   Execution execution(run.engine().resources(), run.transaction(), run);
-  const Batch found = execution.Collect(*execution.Open(execution.Optimize(plan)), TypesOf(plan->columns));
+  const Batch found =
+      execution.Collect(*execution.Open(execution.Optimize(plan)), TypesOf(plan->columns));
   std::vector<Row> rows;
   for (size_t row = 0; row < found.size; ++row) rows.push_back(found.GetRow(row));
   return rows;
@@ -121,7 +140,8 @@ void History::Purge() {
                                         MakeConstant(Value::Instant(run.now() - kKeptFor)));
   const PlanPtr plan = MakeSelect(MakeFilter(scan, is_old), {scan->columns.back()});
   Execution& execution = run.execution();
-  const Batch old = execution.Collect(*execution.Open(execution.Optimize(plan)), TypesOf(plan->columns));
+  const Batch old =
+      execution.Collect(*execution.Open(execution.Optimize(plan)), TypesOf(plan->columns));
   run.transaction().Delete(table_, {old.columns[0].data<int64_t>(), old.size});
   session->EndRequest();
 }
@@ -148,9 +168,10 @@ int64_t HistoryArguments::Limit() const {
   throw SqlError(SqlState::kInvalidParameter, Concat("RESULT_LIMIT must be from 1 to ", kMostRows));
 }
 
-void AddHistoryFunction(Engine& engine, const std::string& name, const Fields& parameters, const Fields& columns,
-                        Lister list) {
-  auto function = std::make_shared<TableFunction>(TableFunction{name, columns, Volatility::kSession});
+void AddHistoryFunction(Engine& engine, const std::string& name, const Fields& parameters,
+                        const Fields& columns, Lister list) {
+  auto function =
+      std::make_shared<TableFunction>(TableFunction{name, columns, Volatility::kSession});
   function->run = [parameters, columns, list = std::move(list)](TableFunctionCall call) {
     return List(std::move(call), parameters, columns, list);
   };

@@ -17,6 +17,8 @@ class StatementRun;
 using NamedValues = std::map<std::string_view, Value>;
 
 Value InstantOrNull(std::optional<Micros> instant);
+// name, schema_name, database_name and qualified_name.
+NamedValues NamesOf(const Object& object, const Catalog& catalog);
 Row ToRow(const Fields& fields, const NamedValues& values);
 
 // A hidden table of events, which commit with the work that they tell of and are kept for a week.
@@ -31,15 +33,15 @@ class History {
   History(Background& background, std::string name, Fields fields, std::string_view time_column);
 
   const Fields& fields() const { return fields_; }
+  size_t PositionOf(std::string_view column) const;
   void Append(const NamedValues& event, Transaction& transaction);
   // Newest first. `unstored` rows take part as if they were the last to be appended.
   std::vector<Row> Newest(const Condition& condition, int64_t limit, StatementRun& run,
-     std::vector<Row> unstored = {}) const;
+                          std::vector<Row> unstored = {}) const;
 
  private:
   // The fields, then the row id and the address.
   PlanPtr Scan(ColumnPool& columns) const;
-  size_t PositionOf(std::string_view column) const;
   void Purge();
 
   Background& background_;
@@ -66,7 +68,8 @@ class HistoryArguments {
 };
 
 // Registers a table function of INFORMATION_SCHEMA that lists rows.
-void AddHistoryFunction(Engine& engine, const std::string& name, const Fields& parameters, const Fields& columns,
-                        std::function<std::vector<Row>(const HistoryArguments&, StatementRun&)> list);
+void AddHistoryFunction(
+    Engine& engine, const std::string& name, const Fields& parameters, const Fields& columns,
+    std::function<std::vector<Row>(const HistoryArguments&, StatementRun&)> list);
 
 }  // namespace freshet

@@ -1,5 +1,7 @@
 #include "pipeline/pipeline.h"
 
+#include "pipeline/dynamic_tables/inspection.h"
+#include "pipeline/dynamic_tables/monitor.h"
 #include "pipeline/dynamic_tables/statements.h"
 #include "pipeline/dynamic_tables/ticker.h"
 #include "pipeline/manual_clock.h"
@@ -11,7 +13,11 @@ namespace freshet {
 
 struct Pipeline::Parts {
   explicit Parts(Engine& engine)
-      : background(engine), dispatcher(background), refresher(background), ticker(background, refresher) {}
+      : background(engine),
+        dispatcher(background),
+        refresher(background),
+        ticker(background, refresher),
+        monitor(background, refresher, ticker) {}
 
   void OnCatalogChange() {
     dispatcher.OnCatalogChange();
@@ -22,13 +28,15 @@ struct Pipeline::Parts {
   Dispatcher dispatcher;
   Refresher refresher;
   Ticker ticker;
+  Monitor monitor;
 };
 
 Pipeline::Pipeline(Engine& engine) : parts_(std::make_unique<Parts>(engine)) {
   RegisterManualClock(parts_->background);
   RegisterStreams(engine);
   RegisterTasks(engine, parts_->dispatcher);
-  RegisterDynamicTables(engine, parts_->refresher, parts_->ticker);
+  RegisterDynamicTables(engine, parts_->refresher, parts_->ticker, parts_->monitor);
+  RegisterInspection(engine, parts_->refresher);
   engine.OnCatalogChange([this] { parts_->OnCatalogChange(); });
   engine.store().OnCommit([this](const std::vector<ObjectId>& tables) {
     parts_->dispatcher.OnCommit(tables);

@@ -7,6 +7,7 @@
 #include "functions/operators.h"
 #include "pipeline/dynamic_tables/options.h"
 #include "planner/changes/changes.h"
+#include "planner/optimizer/optimizer.h"
 #include "session/engine.h"
 #include "session/sequences.h"
 #include "session/statements/tables.h"
@@ -41,9 +42,11 @@ class DefinitionEnvironment final : public AtFixedTime<BindEnvironment> {
     throw SqlError(SqlState::kInvalidDefinition,
                    "a dynamic table cannot read the session variable " + Quoted("$" + name));
   }
-  ExprPtr NextValue(const Object& sequence) override { return engine_.sequences().NextValueCall(sequence); }
+  ExprPtr NextValue(const Object& sequence) override {
+    return engine_.sequences().NextValueCall(sequence);
+  }
   BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override {
-    if (relation->kind == ObjectKind::kDynamicTable) return BindScan(relation, binding);
+    if (relation->kind == ObjectKind::kDynamicTable) return BindRows(relation, binding);
     throw SqlError(SqlState::kInvalidDefinition, "a dynamic table cannot read " + relation->Label())
         .Hint("Read the stream's table: a dynamic table finds the changes by itself.");
   }
@@ -57,8 +60,9 @@ class DefinitionEnvironment final : public AtFixedTime<BindEnvironment> {
 PlanPtr Shape(const BoundQuery& query, const Object& table, Binding& binding, Fields& fields) {
   const std::optional<std::string> listed = table.Property(kListedTypes);
   if (listed && listed->size() != query.names.size()) {
-    throw SqlError(SqlState::kSyntaxError, Concat(table.Label(), " lists ", listed->size(),
-                                                  " columns, but its query has ", query.names.size()));
+    throw SqlError(SqlState::kSyntaxError,
+                   Concat(table.Label(), " lists ", listed->size(), " columns, but its query has ",
+                          query.names.size()));
   }
   op::Project casts;
   PlanColumns columns;
@@ -73,6 +77,24 @@ PlanPtr Shape(const BoundQuery& query, const Object& table, Binding& binding, Fi
   return MakePlan(std::move(casts), {query.plan}, columns);
 }
 
+ExprPtr BindFrozen(const Object& table, const BoundQuery& rows, Binding& binding) {
+  const std::optional<std::string> text = table.Property(kFrozenWhere);
+  if (!text) return nullptr;
+  try {
+    const ExprPtr condition =
+        BindOver(*ParseExpression(*text, table.definition.parse_options()), rows, binding);
+    if (VolatilityOf(*condition) > Volatility::kClock) {
+      throw SqlError(SqlState::kInvalidDefinition,
+                     "the condition of a frozen region must be deterministic");
+    }
+    return MakeCoalesce(
+        {MakeCast(condition, TypeId::kBoolean), MakeConstant(Value::Boolean(false))});
+  } catch (SqlError& error) {
+    error.WithoutPosition().Detail(Concat("This is in the frozen region of ", table.Label(), "."));
+    throw;
+  }
+}
+
 void AddClockCalls(const ExprPtr& expr, std::vector<ExprPtr>& calls) {
   if (expr->kind == Expr::Kind::kCall && expr->function->volatility == Volatility::kClock) {
     calls.push_back(expr);
@@ -81,6 +103,7 @@ void AddClockCalls(const ExprPtr& expr, std::vector<ExprPtr>& calls) {
 }
 
 void Complete(Definition& definition, const PlanPtr& query) {
+  definition.query = query;
   definition.obstacle = FindObstacle(query);
   const bool is_incremental = IsIncremental(*definition.table) && !definition.obstacle;
   definition.plan = is_incremental ? MakeIncremental(query, definition.columns)
@@ -88,7 +111,12 @@ void Complete(Definition& definition, const PlanPtr& query) {
   definition.scanned = ScannedTables(query);
   definition.fingerprint = definition.plan.Fingerprint();
   for (const auto& [read, name] : definition.reads) definition.fingerprint += Concat(" ", read->id);
-  for (const Field& field : definition.fields) definition.fingerprint += Concat(" ", SqlName(field.name));
+  for (const Field& field : definition.fields)
+    definition.fingerprint += Concat(" ", SqlName(field.name));
+  if (definition.frozen) {
+    definition.fingerprint += " frozen " + *definition.table->Property(kFrozenWhere);
+    AddClockCalls(definition.frozen, definition.clock_calls);
+  }
   ForEachNode(query, [&](const PlanPtr& plan) {
     ForEachExpr(*plan, [&](const ExprPtr& expr) { AddClockCalls(expr, definition.clock_calls); });
   });
@@ -102,7 +130,8 @@ bool IsSame(const Column& column, const Field& field) {
 
 bool Definition::HoldsIn(const Catalog& catalog) const {
   return std::ranges::all_of(reads, [&](const auto& read) {
-    return catalog.Find(read.first->id) == read.first && catalog.QualifiedName(*read.first) == read.second;
+    return catalog.Find(read.first->id) == read.first &&
+           catalog.QualifiedName(*read.first) == read.second;
   });
 }
 
@@ -112,22 +141,41 @@ ExprPtr Definition::AtMoment(const ExprPtr& expr, Micros moment) const {
 }
 
 bool Definition::ClockDiffers(Micros a, Micros b) const {
-  return std::ranges::any_of(
-      clock_calls, [&](const ExprPtr& call) { return !SameExpr(*AtMoment(call, a), *AtMoment(call, b)); });
+  return std::ranges::any_of(clock_calls, [&](const ExprPtr& call) {
+    return !SameExpr(*AtMoment(call, a), *AtMoment(call, b));
+  });
 }
 
-DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Engine& engine, ast::QueryPtr query) {
+DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Engine& engine,
+                             ast::QueryPtr query) {
   auto definition = std::make_shared<Definition>();
   definition->table = table;
   definition->time_zone = TimeZone::Named(table->Property(kTimeZone).value_or("UTC"));
   DefinitionEnvironment environment(catalog, engine, definition->time_zone);
   Binding binding{environment, catalog.ScopeOf(*table), table->definition.dialect};
   if (!query) query = ParseQuery(table->definition.text, table->definition.parse_options());
-  const PlanPtr plan = Shape(BindQuery(*query, binding), *table, binding, definition->fields);
-  for (const ObjectPtr& read : binding.reads) definition->reads.emplace_back(read, catalog.QualifiedName(*read));
+  // Pruned at once, so that a column which nothing uses is no obstacle.
+  const PlanPtr plan =
+      PruneColumns(Shape(BindQuery(*query, binding), *table, binding, definition->fields));
+  for (const ObjectPtr& read : binding.reads)
+    definition->reads.emplace_back(read, catalog.QualifiedName(*read));
+  BoundQuery shaped{plan};
+  for (const Field& field : definition->fields) shaped.names.push_back(field.name);
+  definition->frozen = BindFrozen(*table, shaped, binding);
   definition->columns = std::move(binding.columns);
   Complete(*definition, plan);
   return definition;
+}
+
+BoundQuery BindRows(const ObjectPtr& table, Binding& binding) {
+  BoundQuery rows = BindScan(table, binding);
+  const ExprPtr frozen = BindFrozen(*table, rows, binding);
+  if (!frozen) return rows;
+  for (const char* name : {"metadata$is_immutable", "metadata$is_frozen"}) {
+    rows.plan = MakeExtend(rows.plan, {binding.columns.Add(name, TypeId::kBoolean)}, {frozen});
+    rows.names.emplace_back(name);
+  }
+  return rows;
 }
 
 Object WithFields(Object table, const Fields& fields) {
@@ -143,6 +191,8 @@ Object WithFields(Object table, const Fields& fields) {
   return table;
 }
 
-bool HasFields(const Object& table, const Fields& fields) { return std::ranges::equal(table.columns, fields, IsSame); }
+bool HasFields(const Object& table, const Fields& fields) {
+  return std::ranges::equal(table.columns, fields, IsSame);
+}
 
 }  // namespace freshet

@@ -25,7 +25,9 @@ struct Definition {
   Fields fields;               // The columns that the table should have.
   TimeZone time_zone;
   std::optional<Obstacle> obstacle;
+  PlanPtr query;
   IncrementalPlan plan;
+  ExprPtr frozen;  // Over the last stage's columns, and never NULL. Null without a region.
   ColumnPool columns;
   std::string fingerprint;
   std::vector<ExprPtr> clock_calls;
@@ -41,6 +43,9 @@ using DefinitionPtr = std::shared_ptr<const Definition>;
 // `query` is the parsed form of the table's text, if the caller has it, so that errors point there.
 DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Engine& engine,
                              ast::QueryPtr query = nullptr);
+
+// A dynamic table's rows, and then the columns that tell whether each is frozen.
+BoundQuery BindRows(const ObjectPtr& table, Binding& binding);
 
 // The table with these columns. One that keeps its name and type keeps its values too.
 Object WithFields(Object table, const Fields& fields);

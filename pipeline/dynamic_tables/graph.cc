@@ -13,7 +13,8 @@ SqlError CycleError(const Object& table) {
   return {SqlState::kInvalidDefinition, table.Label() + " would read itself, in a cycle"};
 }
 
-Graph::Graph(CatalogPtr catalog, const Graph* previous, Engine& engine) : catalog_(std::move(catalog)) {
+Graph::Graph(CatalogPtr catalog, const Graph* previous, Engine& engine)
+    : catalog_(std::move(catalog)) {
   for (const ObjectPtr& table : catalog_->All(ObjectKind::kDynamicTable)) {
     nodes_[table->id] = Bind(table, previous, engine);
   }
@@ -24,11 +25,16 @@ Graph::Graph(CatalogPtr catalog, const Graph* previous, Engine& engine) : catalo
 
 Graph::Node Graph::Bind(const ObjectPtr& table, const Graph* previous, Engine& engine) const {
   const Node* known = previous == nullptr ? nullptr : previous->Find(table->id);
-  if (known != nullptr && known->table == table && known->definition && known->definition->HoldsIn(*catalog_)) {
+  if (known != nullptr && known->table == table && known->definition &&
+      known->definition->HoldsIn(*catalog_)) {
     return {table, known->definition};
   }
+  return BindNode(table, *catalog_, engine);
+}
+
+Graph::Node BindNode(const ObjectPtr& table, const Catalog& catalog, Engine& engine) {
   try {
-    return {table, BindDefinition(table, *catalog_, engine)};
+    return {table, BindDefinition(table, catalog, engine)};
   } catch (...) {
     return {table, nullptr, CurrentError().WithoutPosition()};
   }
@@ -54,7 +60,8 @@ void Graph::BreakCycles() {
   for (const auto& [id, node] : nodes_) all.push_back(id);
   for (const Node* listed : WithUpstream(all)) {
     Node& node = nodes_.at(listed->table->id);
-    if (!std::ranges::all_of(node.upstream, [&](ObjectId input) { return placed.contains(input); })) {
+    if (!std::ranges::all_of(node.upstream,
+                             [&](ObjectId input) { return placed.contains(input); })) {
       node = {node.table, nullptr, CycleError(*node.table)};
     }
     placed.insert(node.table->id);

@@ -49,6 +49,9 @@ class Graph {
 };
 using GraphPtr = std::shared_ptr<const Graph>;
 
+// A node with its definition or its error, and no links.
+Graph::Node BindNode(const ObjectPtr& table, const Catalog& catalog, Engine& engine);
+
 SqlError CycleError(const Object& table);
 
 }  // namespace freshet

@@ -28,8 +28,6 @@ std::string LagText(const ast::Option& option) {
 
 bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRun& run) {
   const std::string& name = option.name;
-  if (name == "immutable_where") throw Unsupported("a frozen region");
-  if (name == "backfill_from") throw Unsupported("BACKFILL FROM");
   if (name == "target_lag") {
     table.properties[name] = LagText(option);
     if (IsUnscheduled(table)) table.properties["scheduler"] = "ENABLE";
@@ -39,29 +37,51 @@ bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRu
     table.properties[name] = Choice(option, {"ON_CREATE", "ON_SCHEDULE"});
   } else if (name == "scheduler") {
     table.properties[name] = Choice(option, {"ENABLE", "DISABLE"});
-  } else if (name == "warehouse" || name == "initialization_warehouse" || name == "cluster_by") {
+  } else if (name == "warehouse" || name == "initialization_warehouse" || name == "cluster_by" ||
+             name == kFrozenWhere) {
     table.properties[name] = option.AsText();
+  } else if (name == "backfill_from") {
+    table.properties[name] = option.value.source;
   } else {
     return SetRetentionOption(option, table, run);
   }
   return true;
 }
 
+void CheckLag(const Object& table) {
+  if (table.Property("target_lag") || IsUnscheduled(table)) return;
+  throw SqlError(SqlState::kSyntaxError, table.Label() + " needs a TARGET_LAG")
+      .Hint("Add TARGET_LAG = '1 minute', or TARGET_LAG = DOWNSTREAM.");
+}
+
 std::optional<Micros> OwnLag(const Object& table) {
-  return IsUnscheduled(table) ? std::nullopt : ParseDuration(table.Property("target_lag").value_or(""));
+  return IsUnscheduled(table) ? std::nullopt
+                              : ParseDuration(table.Property("target_lag").value_or(""));
+}
+
+Value LagInSeconds(const Object& table) {
+  const std::optional<Micros> lag = OwnLag(table);
+  const Type type = Type::Number(18, 0);
+  return lag ? Value::Of(type, (*lag + kSecond - 1) / kSecond) : Value::Null(type);
 }
 
 bool IsUnscheduled(const Object& table) { return table.Property("scheduler") == "DISABLE"; }
 
 bool IsIncremental(const Object& table) { return table.Property(kChosenMode) == "INCREMENTAL"; }
 
-// The largest 48 seconds times a power of two that leaves a fifth of the lag for the refresh itself.
+// The largest 48 seconds times a power of two that leaves a fifth of the lag for the refresh
+// itself.
 Micros PeriodFor(Micros lag) {
   const Micros most = lag / 5 * 4;
   Micros period = 48 * kSecond;
   while (period <= most / 2) period *= 2;
   while (period > most) period /= 2;
   return period;
+}
+
+Micros LastTick(Micros lag, Micros now) {
+  const Micros period = PeriodFor(lag);
+  return now - (now % period + period) % period;
 }
 
 }  // namespace freshet

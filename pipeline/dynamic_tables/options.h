@@ -16,19 +16,27 @@ inline constexpr const char* kModeReason = "mode_reason";
 inline constexpr const char* kTimeZone = "time_zone";
 // Present if it has a column list: a 1 for each column whose type the list gives, else a 0.
 inline constexpr const char* kListedTypes = "listed_types";
+// The text of its frozen region's condition.
+inline constexpr const char* kFrozenWhere = "immutable_where";
 // Present while it is suspended in its own right: the reason's code.
 inline constexpr const char* kSuspended = "suspended";
 inline constexpr const char* kSuspendedOn = "suspended_on";
 
 bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRun& run);
 
+// Throws if it has no TARGET_LAG, and needs one.
+void CheckLag(const Object& table);
 // Missing for DOWNSTREAM, or without a scheduler.
 std::optional<Micros> OwnLag(const Object& table);
+// For the monitoring functions: whole seconds, rounded up.
+Value LagInSeconds(const Object& table);
 bool IsUnscheduled(const Object& table);
 bool IsIncremental(const Object& table);
 
 // The time between refreshes that meets a lag. Each period divides all longer ones, so the ticks of
 // a table are also ticks of its inputs.
 Micros PeriodFor(Micros lag);
+// At or before `now`.
+Micros LastTick(Micros lag, Micros now);
 
 }  // namespace freshet

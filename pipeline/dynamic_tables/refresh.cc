@@ -16,31 +16,55 @@ namespace {
 // One pass over the stages of a definition.
 class Pass {
  public:
-  Pass(const Object& table, const Definition& definition, const RefreshState& from, const RefreshState& to,
-       StatementRun& run)
-      : table_(table), definition_(definition), from_(from), to_(to), run_(run), columns_(definition.columns) {}
+  Pass(const Object& table, const Definition& definition, const RefreshState& from,
+       const RefreshState& to, StatementRun& run)
+      : table_(table),
+        definition_(definition),
+        from_(from),
+        to_(to),
+        run_(run),
+        columns_(definition.columns) {}
 
-  // Computes each stage whole. The hidden tables are new, and the result's rows that stay are left alone.
+  // Computes each stage whole. The hidden tables are new, and the result's rows that stay are left
+  // alone.
   void Recompute(RefreshOutcome& outcome) {
     for (size_t stage = 0; stage < stages().size(); ++stage) {
-      const PlanPtr rows = ReplaceScans(stages()[stage], [this](const PlanPtr& scan) { return After(scan); });
-      Write(stage, {Stored(stage), rows}, /*keeps_changes=*/false, outcome);
+      const PlanPtr rows =
+          ReplaceScans(stages()[stage], [this](const PlanPtr& scan) { return After(scan); });
+      const std::optional<FrozenRegion> region = RegionOf(stage);
+      Write(stage,
+            region ? RecomputeOutside(*region, rows, Stored(stage), columns_)
+                   : Difference{Stored(stage), rows},
+            /*keeps_changes=*/false, outcome);
     }
   }
 
   void FollowChanges(RefreshOutcome& outcome) {
     ChangeContext context{columns_, [this](const PlanPtr& scan) { return ChangesOfScan(scan); },
                           [this](const ExprPtr& expr, bool later) {
-                            return definition_.AtMoment(expr, *(later ? to_ : from_).data_timestamp);
+                            return definition_.AtMoment(expr,
+                                                        *(later ? to_ : from_).data_timestamp);
                           }};
     for (size_t stage = 0; stage < stages().size(); ++stage) {
       const bool is_read_later = stage + 1 < stages().size();
-      Write(stage, DifferenceOfStage(stages()[stage], Stored(stage), context), is_read_later, outcome);
+      const std::optional<FrozenRegion> region = RegionOf(stage);
+      Write(stage,
+            region ? DifferenceOutside(*region, stages()[stage], Stored(stage), context)
+                   : DifferenceOfStage(stages()[stage], Stored(stage), context),
+            is_read_later, outcome);
     }
   }
 
  private:
   const std::vector<PlanPtr>& stages() const { return definition_.plan.stages; }
+
+  // The first refresh fills the region too, unless a backfill has.
+  std::optional<FrozenRegion> RegionOf(size_t stage) const {
+    const bool holds =
+        definition_.frozen && (from_.data_timestamp || table_.Property("backfill_from"));
+    if (!holds || stage + 1 < stages().size()) return std::nullopt;
+    return FrozenRegion{definition_.frozen, run_.transaction().snapshot()->version};
+  }
 
   StageTable TableOf(size_t stage) const {
     if (stage + 1 == stages().size()) return {table_.id, table_.StoredColumns()};
@@ -52,9 +76,10 @@ class Pass {
     return ScanOfStage(*stages()[stage], table.id, table.columns);
   }
 
-  void Write(size_t stage, const Difference& difference, bool keeps_changes, RefreshOutcome& outcome) {
-    const StageChanges& changes = written_.emplace_back(
-        WriteStage(TableOf(stage), difference, keeps_changes, columns_, run_.execution(), run_.transaction()));
+  void Write(size_t stage, const Difference& difference, bool keeps_changes,
+             RefreshOutcome& outcome) {
+    const StageChanges& changes = written_.emplace_back(WriteStage(
+        TableOf(stage), difference, keeps_changes, columns_, run_.execution(), run_.transaction()));
     outcome.inserted_rows = changes.gained_count;
     outcome.deleted_rows = changes.lost_count;
   }
@@ -67,13 +92,14 @@ class Pass {
   Changes ChangesOfScan(const PlanPtr& scan) {
     const ObjectId table = scan->As<op::Scan>()->table;
     const bool is_hidden = table < 0;
-    const Version version = is_hidden ? run_.transaction().snapshot()->version : from_.inputs.at(table);
+    const Version version =
+        is_hidden ? run_.transaction().snapshot()->version : from_.inputs.at(table);
     const StageChanges changes = is_hidden ? written_[StageOf(table)] : NetChangesOf(scan);
     const auto rows = [&](const char* name, const std::vector<Batch>& batches) {
       return batches.empty() ? MakeEmpty(scan->columns) : MakeRows(name, batches, scan->columns);
     };
-    return ChangesOfTable(Rescan(After(scan), RowSet::AsOf(version)), After(scan), rows("lost", changes.lost),
-                          rows("gained", changes.gained), columns_);
+    return ChangesOfTable(Rescan(After(scan), RowSet::AsOf(version)), After(scan),
+                          rows("lost", changes.lost), rows("gained", changes.gained), columns_);
   }
 
   // Netting first spares the work for rows of which only an unused column changed, and gives the
@@ -120,13 +146,41 @@ bool TryIncrementally(Pass pass, Transaction& transaction, RefreshOutcome& outco
   }
 }
 
-// What a recompute is called, if the table has no choice but to do one.
+// Whether following the changes would read more rows than the inputs now have. For small inputs it
+// makes no difference.
+bool HasMostlyChanged(const RefreshState& from, const RefreshState& to,
+                      const Transaction& transaction) {
+  constexpr int64_t kLeastRows = 100'000;
+  int64_t changed = 0;
+  int64_t present = 0;
+  for (const auto& [input, through] : to.inputs) {
+    const auto count = [&, table = input](RowSet rows) {
+      int64_t total = 0;
+      for (const PartitionScan& scan : transaction.Scan(table, rows))
+        total += static_cast<int64_t>(scan.MostRows());
+      return total;
+    };
+    const Version after = from.inputs.at(input);
+    const int64_t rows = count(RowSet::AsOf(through));
+    changed += 2 * count({RowSet::Kind::kLost, after, through}) + rows - count(RowSet::AsOf(after));
+    present += rows;
+  }
+  return changed > std::max(present, kLeastRows);
+}
+
+// What the recompute is called, if one is needed or is cheaper.
 std::optional<RefreshOutcome> ForcedRecompute(const Object& table, const Definition& definition,
-                                              const RefreshState& state) {
+                                              const RefreshState& state, const RefreshState& to,
+                                              const Transaction& transaction) {
   if (!IsIncremental(table) || definition.obstacle) return RefreshOutcome{"FULL"};
   if (!state.data_timestamp) return RefreshOutcome{"INCREMENTAL"};
-  if (state.fingerprint == definition.fingerprint) return std::nullopt;
-  return RefreshOutcome{"REINITIALIZE", "the query, or an object that it reads, has changed"};
+  if (state.fingerprint != definition.fingerprint) {
+    return RefreshOutcome{"REINITIALIZE",
+                          "the definition, or an object that it reads, has changed"};
+  }
+  const bool may_choose = table.Property("refresh_mode") != "INCREMENTAL";
+  if (may_choose && HasMostlyChanged(state, to, transaction)) return RefreshOutcome{"FULL"};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -136,23 +190,29 @@ Version DataTimestamp::VersionOf(ObjectId table) const {
   return found == refreshed.end() ? snapshot->version : found->second;
 }
 
-bool IsBehind(const Definition& definition, const RefreshState& state, Micros time, const Store& store) {
+bool IsBehind(const Definition& definition, const RefreshState& state, Micros time,
+              const Store& store) {
   if (!state.data_timestamp || state.fingerprint != definition.fingerprint) return true;
-  const auto has_changed = [&](const auto& input) { return store.ChangedSince(input.first, input.second); };
-  return std::ranges::any_of(state.inputs, has_changed) || definition.ClockDiffers(*state.data_timestamp, time);
+  const auto has_changed = [&](const auto& input) {
+    return store.ChangedSince(input.first, input.second);
+  };
+  return std::ranges::any_of(state.inputs, has_changed) ||
+         definition.ClockDiffers(*state.data_timestamp, time);
 }
 
-RefreshOutcome Refresh(const Object& table, const Definition& definition, const DataTimestamp& moment,
-                       StatementRun& run) {
+RefreshOutcome Refresh(const Object& table, const Definition& definition,
+                       const DataTimestamp& moment, StatementRun& run) {
   Transaction& transaction = run.transaction();
   const RefreshState from = ReadState(table.id, transaction);
   RefreshState to{moment.time, definition.fingerprint, {}, from.hidden_tables};
   for (const ObjectId input : definition.scanned) to.inputs[input] = moment.VersionOf(input);
   RefreshOutcome outcome{"NO_DATA"};
   if (IsBehind(definition, from, moment.time, transaction.store())) {
-    for (const ObjectId hidden : from.hidden_tables) transaction.Lock({hidden, LockRequest::Kind::kWrite}, {});
+    for (const ObjectId hidden : from.hidden_tables)
+      transaction.Lock({hidden, LockRequest::Kind::kWrite}, {});
     run.SetMoment(moment.time, definition.time_zone, moment.catalog);
-    const std::optional<RefreshOutcome> forced = ForcedRecompute(table, definition, from);
+    const std::optional<RefreshOutcome> forced =
+        ForcedRecompute(table, definition, from, to, transaction);
     if (forced) outcome = *forced;
     if (forced || !TryIncrementally({table, definition, from, to, run}, transaction, outcome)) {
       to.hidden_tables.resize(definition.plan.stages.size() - 1);

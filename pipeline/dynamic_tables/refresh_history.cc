@@ -29,7 +29,7 @@ Fields Columns() {
           {"refresh_action", TypeId::kText},
           {"reinit_reason", TypeId::kText},
           {"refresh_trigger", TypeId::kText},
-          {"target_lag_sec", Type::Number(18, 3)},
+          {"target_lag_sec", Type::Number(18, 0)},
           {"graph_history_valid_from", TypeId::kTimestampLtz},
           {"inputs_with_changed_data", TypeId::kArray}};
 }
@@ -52,26 +52,25 @@ RefreshHistory::RefreshHistory(Background& background)
                              {"data_timestamp_start", TypeId::kTimestampLtz},
                              {"data_timestamp_end", TypeId::kTimestampLtz},
                              {"result_limit", Type::Integer()}};
-  AddHistoryFunction(background.engine(), "dynamic_table_refresh_history", parameters, rows_.fields(),
-                     [this](const HistoryArguments& arguments, StatementRun& run) { return List(arguments, run); });
+  AddHistoryFunction(background.engine(), "dynamic_table_refresh_history", parameters,
+                     rows_.fields(), [this](const HistoryArguments& arguments, StatementRun& run) {
+                       return List(arguments, run);
+                     });
 }
 
-void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& moment, Transaction& transaction) {
+void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& moment,
+                            Transaction& transaction) {
   static constexpr std::array kTriggers = {"CREATION", "SCHEDULED", "MANUAL"};
-  const std::vector<std::string> path = moment.catalog->PathOf(*report.table);
   const Micros ended = background_.Now();
-  NamedValues event = {
-      {"name", Value::String(path[2])},
-      {"schema_name", Value::String(path[1])},
-      {"database_name", Value::String(path[0])},
-      {"qualified_name", Value::String(moment.catalog->QualifiedName(*report.table))},
-      {"data_timestamp", Value::Instant(moment.time)},
-      {"refresh_start_time", Value::Instant(report.started)},
-      {"refresh_end_time", Value::Instant(ended)},
-      {"refresh_trigger", Value::String(kTriggers.at(static_cast<size_t>(report.trigger)))}};
+  NamedValues event = NamesOf(*report.table, *moment.catalog);
+  event["data_timestamp"] = Value::Instant(moment.time);
+  event["refresh_start_time"] = Value::Instant(report.started);
+  event["refresh_end_time"] = Value::Instant(ended);
+  event["refresh_trigger"] = Value::String(kTriggers.at(static_cast<size_t>(report.trigger)));
+  event["target_lag_sec"] = LagInSeconds(*report.table);
   if (const std::optional<Micros> lag = OwnLag(*report.table)) {
-    event["target_lag_sec"] = Value::Of(Type::Number(18, 3), *lag / kMillisecond);
-    if (report.previous_timestamp) event["completion_target"] = Value::Instant(*report.previous_timestamp + *lag);
+    if (report.previous_timestamp)
+      event["completion_target"] = Value::Instant(*report.previous_timestamp + *lag);
   }
   if (report.error) {
     const bool was_canceled = report.error->state() == SqlState::kCanceled;
@@ -84,9 +83,32 @@ void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& mo
     event["state_code"] = Value::String("SUCCESS");
     event["refresh_action"] = Value::String(report.outcome.action);
     event["statistics"] = Statistics(report.outcome, ended - report.started);
-    if (!report.outcome.reinit_reason.empty()) event["reinit_reason"] = Value::String(report.outcome.reinit_reason);
+    if (!report.outcome.reinit_reason.empty())
+      event["reinit_reason"] = Value::String(report.outcome.reinit_reason);
   }
   rows_.Append(event, transaction);
+}
+
+std::vector<RefreshHistory::Summary> RefreshHistory::Summaries(const std::string& qualified_name,
+                                                               Micros since,
+                                                               StatementRun& run) const {
+  constexpr int64_t kMostRefreshes = 10'000;
+  const auto condition = [&](const History::ColumnNamed& column) {
+    return MakeAnd(
+        {MakeComparison(">=", column("data_timestamp"), MakeConstant(Value::Instant(since))),
+         MakeComparison("=", column("qualified_name"),
+                        MakeConstant(Value::String(qualified_name)))});
+  };
+  std::vector<Summary> summaries;
+  for (const Row& row : rows_.Newest(condition, kMostRefreshes, run)) {
+    const auto value = [&](const char* column) { return row[rows_.PositionOf(column)]; };
+    Summary summary{value("state"), value("state_code"), value("state_message"),
+                    value("data_timestamp").Get<Micros>(), value("refresh_end_time").Get<Micros>()};
+    if (const Value target = value("completion_target"); !target.is_null())
+      summary.completion_target = target.Get<Micros>();
+    summaries.push_back(std::move(summary));
+  }
+  return summaries;
 }
 
 std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, StatementRun& run) const {
@@ -97,7 +119,8 @@ std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, Stateme
     const Value* start = arguments.Find("data_timestamp_start");
     std::vector<ExprPtr> tests = {
         is("data_timestamp", ">=", start != nullptr ? *start : Value::Instant(run.now() - kDay))};
-    if (const Value* end = arguments.Find("data_timestamp_end")) tests.push_back(is("data_timestamp", "<=", *end));
+    if (const Value* end = arguments.Find("data_timestamp_end"))
+      tests.push_back(is("data_timestamp", "<=", *end));
     if (const Value* name = arguments.Find("name")) {
       const std::vector<ast::Identifier> parts = ParseObjectName(name->Get<Text>()).parts;
       static constexpr std::array kFromLast = {"name", "schema_name", "database_name"};
@@ -107,12 +130,14 @@ std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, Stateme
     }
     if (const Value* prefix = arguments.Find("name_prefix")) {
       const auto call = [&](const char* function, std::vector<ExprPtr> operands) {
-        return run.functions().BindScalar({function, std::move(operands), {}, Dialect::kSnowflake, run});
+        return run.functions().BindScalar(
+            {function, std::move(operands), {}, Dialect::kSnowflake, run});
       };
       tests.push_back(call("startswith", {call("lower", {column("qualified_name")}),
                                           call("lower", {MakeConstant(*prefix)})}));
     }
-    if (arguments.IsTrue("error_only")) tests.push_back(is("state", "<>", Value::String("SUCCEEDED")));
+    if (arguments.IsTrue("error_only"))
+      tests.push_back(is("state", "<>", Value::String("SUCCEEDED")));
     return MakeAnd(std::move(tests));
   };
   return rows_.Newest(condition, arguments.Limit(), run);

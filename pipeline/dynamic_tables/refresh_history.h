@@ -28,6 +28,18 @@ class RefreshHistory {
 
   void Append(const RefreshReport& report, const DataTimestamp& moment, Transaction& transaction);
 
+  struct Summary {
+    Value state;
+    Value code;
+    Value message;
+    Micros data_timestamp = 0;
+    Micros ended = 0;
+    std::optional<Micros> completion_target;
+  };
+  // One table's latest refreshes, newest first.
+  std::vector<Summary> Summaries(const std::string& qualified_name, Micros since,
+                                 StatementRun& run) const;
+
  private:
   std::vector<Row> List(const HistoryArguments& arguments, StatementRun& run) const;
 

@@ -1,5 +1,6 @@
 #include "pipeline/dynamic_tables/refresher.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "pipeline/dynamic_tables/options.h"
@@ -25,17 +26,20 @@ void GraphRefresh::ThrowIfFailed() const {
   for (const auto& [id, report] : reports) {
     if (!report.error || report.failed_upstream) continue;
     SqlError error = *report.error;
-    throw error.Detail(Concat("The refresh of ", report.table->Label(), " failed, and it keeps its rows."));
+    throw error.Detail(
+        Concat("The refresh of ", report.table->Label(), " failed, and it keeps its rows."));
   }
 }
 
 GraphPtr Refresher::GraphOf(const CatalogPtr& catalog) {
   const std::lock_guard lock(graph_mutex_);
-  if (!graph_ || graph_->catalog() != catalog) graph_ = std::make_shared<Graph>(catalog, graph_.get(), engine_);
+  if (!graph_ || graph_->catalog() != catalog)
+    graph_ = std::make_shared<Graph>(catalog, graph_.get(), engine_);
   return graph_;
 }
 
-GraphRefresh Refresher::RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger, Session& session) {
+GraphRefresh Refresher::RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger,
+                                     Session& session) {
   GraphPtr graph;
   std::optional<Transactions> transactions;
   GraphRefresh refresh;
@@ -48,25 +52,24 @@ GraphRefresh Refresher::RefreshGraph(const std::vector<ObjectId>& tables, Refres
   }
   for (const Graph::Node* node : graph->WithUpstream(tables)) {
     RefreshReport report{node->table, trigger, engine_.clock().Now()};
-    const std::shared_ptr<Transaction> transaction = transactions->extract(node->table->id).mapped();
+    const std::shared_ptr<Transaction> transaction =
+        transactions->extract(node->table->id).mapped();
     transaction->ReadAt(engine_.store().Latest());
     StatementRun run(session, transaction);
     report.error = UpstreamError(*node, refresh);
     report.failed_upstream = report.error.has_value();
-    try {
-      if (!report.error) RefreshNode(*node, report, refresh.moment, run);
-    } catch (...) {
-      report.error = CurrentError().WithoutPosition();
-      if (report.error->state() == kAdminShutdown) throw;
+    if (report.failed_upstream) {
+      RecordFailure(report, refresh.moment, run);
+    } else {
+      Attempt(*node, report, refresh.moment, run);
     }
-    if (report.error) RecordFailure(report, refresh.moment, run);
     refresh.reports[node->table->id] = std::move(report);
   }
   return refresh;
 }
 
-std::optional<Refresher::Transactions> Refresher::TryLock(const std::vector<const Graph::Node*>& nodes,
-                                                          Session& session) {
+std::optional<Refresher::Transactions> Refresher::TryLock(
+    const std::vector<const Graph::Node*>& nodes, Session& session) {
   Transactions transactions;
   for (const Graph::Node* node : nodes) {
     const auto transaction = std::make_shared<Transaction>(engine_.store());
@@ -88,14 +91,49 @@ std::optional<Refresher::Transactions> Refresher::TryLock(const std::vector<cons
   return transactions;
 }
 
-void Refresher::RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment, StatementRun& run) {
+std::optional<SqlError> Refresher::FailureAtThisTick(const Graph::Node& node, Micros time) {
+  const std::lock_guard lock(failures_mutex_);
+  const auto failure = failures_.find(node.table->id);
+  if (failure == failures_.end()) return std::nullopt;
+  if (node.lag && failure->second.first >= LastTick(*node.lag, time)) return failure->second.second;
+  failures_.erase(failure);
+  return std::nullopt;
+}
+
+void Refresher::Attempt(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment,
+                        StatementRun& run) {
+  const bool is_scheduled = report.trigger == RefreshTrigger::kScheduled;
+  if (is_scheduled) report.error = FailureAtThisTick(node, moment.time);
+  if (report.error) return;
+  try {
+    return RefreshNode(node, report, moment, run);
+  } catch (...) {
+    report.error = CurrentError().WithoutPosition();
+    if (report.error->state() == kAdminShutdown) throw;
+  }
+  if (is_scheduled) {
+    const std::lock_guard lock(failures_mutex_);
+    failures_.insert_or_assign(node.table->id, std::pair(moment.time, *report.error));
+  }
+  RecordFailure(report, moment, run);
+}
+
+void Refresher::RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment,
+                            StatementRun& run) {
   if (node.error) throw SqlError(*node.error);
-  const DefinitionPtr definition =
-      node.definition->HoldsIn(*moment.catalog) ? node.definition : BindDefinition(node.table, *moment.catalog, engine_);
+  const DefinitionPtr definition = node.definition->HoldsIn(*moment.catalog)
+                                       ? node.definition
+                                       : BindDefinition(node.table, *moment.catalog, engine_);
   Transaction& transaction = run.transaction();
   const RefreshState state = ReadState(node.table->id, transaction);
   report.previous_timestamp = state.data_timestamp;
-  const bool is_idle_tick = report.trigger == RefreshTrigger::kScheduled && state.failures.count == 0 &&
+  if (node.lag && state.data_timestamp && state.failures.count == 0) {
+    // The idle ticks since then wrote nothing, yet each moved the data timestamp.
+    const Micros tick_before = LastTick(*node.lag, moment.time) - PeriodFor(*node.lag);
+    report.previous_timestamp = std::max(*state.data_timestamp, tick_before);
+  }
+  const bool is_idle_tick = report.trigger == RefreshTrigger::kScheduled &&
+                            state.failures.count == 0 &&
                             !IsBehind(*definition, state, moment.time, engine_.store());
   if (is_idle_tick) return;
 
@@ -113,7 +151,8 @@ void Refresher::RefreshNode(const Graph::Node& node, RefreshReport& report, Data
   moment.catalog = std::move(catalog);
 }
 
-void Refresher::RecordFailure(const RefreshReport& report, const DataTimestamp& moment, StatementRun& run) {
+void Refresher::RecordFailure(const RefreshReport& report, const DataTimestamp& moment,
+                              StatementRun& run) {
   Transaction& transaction = run.transaction();
   transaction.RollBackTo(0);
   history_.Append(report, moment, transaction);
@@ -123,7 +162,8 @@ void Refresher::RecordFailure(const RefreshReport& report, const DataTimestamp& 
     state.failures.Add(*report.error, engine_.clock().Now());
   }
   if (state.failures.count > failures_before) {
-    LogWarning(Concat("the refresh of ", report.table->Label(), " failed: ", report.error->message()));
+    LogWarning(
+        Concat("the refresh of ", report.table->Label(), " failed: ", report.error->message()));
     WriteState(report.table->id, state, transaction);
   }
   if (state.failures.count == failures_before || state.failures.count < kFailuresToSuspend) {

@@ -28,7 +28,8 @@ class Refresher {
   explicit Refresher(Background& background) : engine_(background.engine()), history_(background) {}
 
   GraphPtr GraphOf(const CatalogPtr& catalog);
-  GraphRefresh RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger, Session& session);
+  GraphRefresh RefreshGraph(const std::vector<ObjectId>& tables, RefreshTrigger trigger,
+                            Session& session);
   RefreshHistory& history() { return history_; }
 
  private:
@@ -36,14 +37,23 @@ class Refresher {
 
   // Gives a transaction for each table, which holds its locks. If one is busy it waits for that one
   // with no other lock in hand, and gives nothing.
-  std::optional<Transactions> TryLock(const std::vector<const Graph::Node*>& nodes, Session& session);
-  void RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment, StatementRun& run);
+  std::optional<Transactions> TryLock(const std::vector<const Graph::Node*>& nodes,
+                                      Session& session);
+  void RefreshNode(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment,
+                   StatementRun& run);
+  // A table that failed at this tick is not tried again for each of its consumers.
+  std::optional<SqlError> FailureAtThisTick(const Graph::Node& node, Micros time);
+  void Attempt(const Graph::Node& node, RefreshReport& report, DataTimestamp& moment,
+               StatementRun& run);
   void RecordFailure(const RefreshReport& report, const DataTimestamp& moment, StatementRun& run);
 
   Engine& engine_;
   RefreshHistory history_;
   std::mutex graph_mutex_;
   GraphPtr graph_;
+  std::mutex failures_mutex_;
+  // Of the tables whose last scheduled refresh failed: when, and why.
+  std::map<ObjectId, std::pair<Micros, SqlError>> failures_;
 };
 
 }  // namespace freshet

@@ -1,9 +1,7 @@
 #include "pipeline/dynamic_tables/statements.h"
 
-#include <algorithm>
-
-#include "parser/ast/pipeline.h"
-#include "parser/type_names.h"
+#include "pipeline/dynamic_tables/create.h"
+#include "pipeline/dynamic_tables/monitor.h"
 #include "pipeline/dynamic_tables/options.h"
 #include "pipeline/dynamic_tables/ticker.h"
 #include "pipeline/properties.h"
@@ -13,84 +11,6 @@
 
 namespace freshet {
 namespace {
-
-void ListColumns(const std::vector<ast::ColumnDefinition>& listed, Object& table) {
-  if (listed.empty()) return;
-  for (const ast::ColumnDefinition& definition : listed) {
-    Column& column = table.columns.emplace_back(
-        Column{.name = definition.name.text, .comment = definition.comment});
-    if (definition.type)
-      column.stored.type = ResolveType(*definition.type, table.definition.dialect);
-    table.properties[kListedTypes] += definition.type ? "1" : "0";
-  }
-}
-
-void ChooseMode(Object& table, const std::optional<Obstacle>& obstacle) {
-  const std::string asked = table.Property("refresh_mode").value_or("AUTO");
-  if (obstacle && (asked == "INCREMENTAL" || asked == "ADAPTIVE")) {
-    const SqlState state = obstacle->is_nondeterministic ? SqlState::kInvalidDefinition
-                                                         : SqlState::kFeatureNotSupported;
-    throw SqlError(state,
-                   Concat(table.Label(), " cannot refresh incrementally: ", obstacle->reason))
-        .Hint("Use REFRESH_MODE = AUTO or FULL.");
-  }
-  table.properties[kChosenMode] = obstacle || asked == "FULL" ? "FULL" : "INCREMENTAL";
-  if (obstacle && asked == "AUTO") table.properties[kModeReason] = obstacle->reason;
-}
-
-// The dynamic tables among its inputs, with none of which it may close a cycle.
-std::vector<ObjectId> UpstreamOf(const Definition& definition, const ObjectPtr& replaced,
-                                 const Graph& graph) {
-  std::vector<ObjectId> upstream(definition.scanned.begin(), definition.scanned.end());
-  for (const Graph::Node* node : graph.WithUpstream(upstream)) {
-    if (node->table == replaced) throw CycleError(*replaced);
-  }
-  std::erase_if(upstream, [&](ObjectId input) {
-    const Graph::Node* node = graph.Find(input);
-    return node == nullptr || IsUnscheduled(*node->table) || IsUnscheduled(*definition.table);
-  });
-  return upstream;
-}
-
-void CheckLag(const Object& table) {
-  if (table.Property("target_lag") || IsUnscheduled(table)) return;
-  throw SqlError(SqlState::kSyntaxError, table.Label() + " needs a TARGET_LAG")
-      .Hint("Add TARGET_LAG = '1 minute', or TARGET_LAG = DOWNSTREAM.");
-}
-
-Result Create(const ast::CreateDynamicTable& statement, StatementRun& run, Refresher& refresher) {
-  if (statement.mode.temporary) throw Unsupported("a temporary dynamic table");
-  Creation creation(statement, run);
-  if (creation.is_needless()) return creation.result();
-  if (creation.altered() != nullptr)
-    throw Unsupported("CREATE OR ALTER of an existing dynamic table");
-  Object& table = creation.object();
-  CheckLag(table);
-  table.definition = run.ToStored(statement.query.text);
-  table.properties[kTimeZone] = run.time_zone().name();
-  table.properties["text"] = statement.text;
-  ListColumns(statement.columns, table);
-  const auto bind = [&](const Catalog& catalog) {
-    return BindDefinition(std::make_shared<const Object>(table), catalog, run.engine(),
-                          statement.query.query);
-  };
-  const DefinitionPtr draft = bind(run.catalog());
-  ChooseMode(table, draft->obstacle);
-  table = WithFields(table, draft->fields);
-  const std::vector<ObjectId> upstream =
-      UpstreamOf(*draft, creation.existing(), *refresher.GraphOf(run.shared_catalog()));
-  if (table.Property("initialize") == "ON_SCHEDULE") return creation.Commit();
-
-  const GraphRefresh inputs =
-      refresher.RefreshGraph(upstream, RefreshTrigger::kCreation, run.session());
-  inputs.ThrowIfFailed();
-  const DefinitionPtr definition = bind(*inputs.moment.catalog);
-  if (!HasFields(table, definition->fields)) table = WithFields(table, definition->fields);
-  RefreshReport report{definition->table, RefreshTrigger::kCreation, run.engine().clock().Now()};
-  report.outcome = Refresh(table, *definition, inputs.moment, run);
-  refresher.history().Append(report, inputs.moment, run.transaction());
-  return creation.Commit();
-}
 
 Fields RefreshFields() {
   return {{"dt_name", Type::Name()},
@@ -139,12 +59,17 @@ void SetSuspended(const Object& table, bool suspend, StatementRun& run) {
   AlterObject(table.id, change, run);
 }
 
-void CheckAlter(Object& table, const Object* before, CatalogEdit& /*edit*/, StatementRun& /*run*/) {
+// ALTER ... SET leaves the text of the CREATE statement as it was.
+void CheckAlter(const Object& table, const Object& before, const Catalog& catalog, Engine& engine) {
   CheckLag(table);
-  for (const char* option : {"refresh_mode", "initialize"}) {
-    if (before == nullptr || table.Property(option) == before->Property(option)) continue;
+  if (table.Property("text") != before.Property("text")) return;
+  for (const char* option : {"refresh_mode", "initialize", "backfill_from"}) {
+    if (table.Property(option) == before.Property(option)) continue;
     throw SqlError(SqlState::kWrongState,
                    Concat(ToUpper(option), " is fixed when a dynamic table is created"));
+  }
+  if (table.Property(kFrozenWhere) != before.Property(kFrozenWhere)) {
+    BindDefinition(std::make_shared<const Object>(table), catalog, engine);
   }
 }
 
@@ -154,7 +79,7 @@ BoundQuery Bind(const ObjectPtr& table, Binding& binding, StatementRun& run) {
     throw SqlError(SqlState::kWrongState, table->Label() + " is not initialized")
         .Hint("Wait for its first refresh, or run ALTER DYNAMIC TABLE ... REFRESH.");
   }
-  return BindScan(table, binding);
+  return BindRows(table, binding);
 }
 
 Fields ShowColumns() {
@@ -211,20 +136,23 @@ Row Show(const Graph::Node& node, const Ticker& ticker, StatementRun& run) {
                   no,
                   InstantOrNull(ticker.DataTimestampOf(node, run.transaction())),
                   Value::String("ROLE"),
-                  Value(),
+                  property(kFrozenWhere),
                   Value()});
 }
 
 }  // namespace
 
-void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker) {
+void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker, Monitor& monitor) {
   engine.handlers().Add<ast::CreateDynamicTable>(
       {Effect::kDefines, [&](const auto& statement, StatementRun& run) {
-         return Create(statement, run, refresher);
+         return CreateDynamicTable(statement, run, refresher);
        }});
   KindHooks& hooks = engine.handlers().Kind(ObjectKind::kDynamicTable);
   hooks.set_option = SetDynamicTableOption;
-  hooks.on_store = CheckAlter;
+  hooks.on_store = [&](Object& table, const Object* before, CatalogEdit& edit, StatementRun&) {
+    if (before != nullptr) CheckAlter(table, *before, edit.catalog(), engine);
+    monitor.RecordVersion(table, before, edit.catalog(), edit.transaction());
+  };
   hooks.on_drop = [](const Object& table, CatalogEdit& edit) {
     WriteState(table.id, std::nullopt, edit.transaction());
     edit.transaction().DropTable(table.id);

@@ -3,10 +3,11 @@
 namespace freshet {
 
 class Engine;
+class Monitor;
 class Refresher;
 class Ticker;
 
 // CREATE, ALTER, SHOW and reading of dynamic tables.
-void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker);
+void RegisterDynamicTables(Engine& engine, Refresher& refresher, Ticker& ticker, Monitor& monitor);
 
 }  // namespace freshet

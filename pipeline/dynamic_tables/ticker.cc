@@ -6,14 +6,6 @@
 #include "pipeline/dynamic_tables/options.h"
 
 namespace freshet {
-namespace {
-
-Micros LastTick(Micros lag, Micros now) {
-  const Micros period = PeriodFor(lag);
-  return now - (now % period + period) % period;
-}
-
-}  // namespace
 
 void Ticker::OnCommit(const std::vector<ObjectId>& tables) {
   std::unique_lock lock(mutex_);
@@ -40,14 +32,16 @@ void Ticker::Survey() {
   lock.unlock();
   for (const auto& [id, node] : graph->nodes()) {
     const Graph::Node* before = previous ? previous->Find(id) : nullptr;
-    if (before != nullptr && before->lag != node.lag) background_.scheduler().Disarm({JobName::Kind::kRefresh, id});
+    if (before != nullptr && before->lag != node.lag)
+      background_.scheduler().Disarm({JobName::Kind::kRefresh, id});
   }
   const Transaction transaction(store);
   std::set<ObjectId> armed;
   for (const auto& [id, node] : graph->nodes()) {
     if (!node.lag) continue;
-    const bool is_behind = !node.definition || !node.definition->clock_calls.empty() ||
-                           IsBehind(*node.definition, ReadState(id, transaction), background_.Now(), store);
+    const bool is_behind =
+        !node.definition || !node.definition->clock_calls.empty() ||
+        IsBehind(*node.definition, ReadState(id, transaction), background_.Now(), store);
     if (is_behind) Arm(*graph, id, armed);
   }
 }
@@ -59,9 +53,11 @@ void Ticker::Tick(ObjectId table) {
   std::set<ObjectId> armed;
   try {
     JobSession session(background_);
-    const GraphRefresh refresh = refresher_.RefreshGraph({table}, RefreshTrigger::kScheduled, *session);
+    const GraphRefresh refresh =
+        refresher_.RefreshGraph({table}, RefreshTrigger::kScheduled, *session);
     const bool has_failed = refresh.reports.contains(table) && refresh.reports.at(table).error;
-    if (has_failed || !node->definition || !node->definition->clock_calls.empty()) Arm(*graph, table, armed);
+    if (has_failed || !node->definition || !node->definition->clock_calls.empty())
+      Arm(*graph, table, armed);
   } catch (...) {
     Arm(*graph, table, armed);
     throw;
@@ -72,14 +68,17 @@ void Ticker::Arm(const Graph& graph, ObjectId table, std::set<ObjectId>& armed) 
   const Graph::Node& node = *graph.Find(table);
   if (!node.lag || !armed.insert(table).second) return;
   const Micros next = LastTick(*node.lag, background_.Now()) + PeriodFor(*node.lag);
-  background_.scheduler().Arm({JobName::Kind::kRefresh, table}, next, [this, table](Micros /*due*/) { Tick(table); });
+  background_.scheduler().Arm({JobName::Kind::kRefresh, table}, next,
+                              [this, table](Micros /*due*/) { Tick(table); });
   for (const ObjectId consumer : node.consumers) Arm(graph, consumer, armed);
 }
 
-std::optional<Micros> Ticker::DataTimestampOf(const Graph::Node& node, const Transaction& transaction) const {
+std::optional<Micros> Ticker::DataTimestampOf(const Graph::Node& node,
+                                              const Transaction& transaction) const {
   const ObjectId id = node.table->id;
   const RefreshState state = ReadState(id, transaction);
-  if (!state.data_timestamp || !node.lag || !node.definition || state.failures.count > 0) return state.data_timestamp;
+  if (!state.data_timestamp || !node.lag || !node.definition || state.failures.count > 0)
+    return state.data_timestamp;
   if (background_.scheduler().IsDue({JobName::Kind::kRefresh, id})) return state.data_timestamp;
   return std::max(*state.data_timestamp, LastTick(*node.lag, background_.Now()));
 }

@@ -74,7 +74,13 @@ Relation BindTable(const ast::TableRef& table, const QueryContext& context) {
     RefuseSharedDatabase(table.name);
     object = catalog.Get(ObjectKind::kTable, table.name, binding.scope);
   }
-  return Relation::Of(ReadObject(object, binding), catalog.PathOf(*object));
+  Relation relation = Relation::Of(ReadObject(object, binding), catalog.PathOf(*object));
+  if (object->kind != ObjectKind::kDynamicTable) return relation;
+  // What follows its own columns is metadata.
+  for (ScopeColumn& column : std::span(relation.scope.columns).subspan(object->columns.size())) {
+    column.is_hidden = true;
+  }
+  return relation;
 }
 
 Relation BindTableFunction(const ast::Call& call, const QueryContext& context) {

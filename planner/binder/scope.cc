@@ -47,7 +47,7 @@ const ScopeColumn* Scope::Find(const ast::ObjectName& name) const {
 std::vector<ScopeColumn> Scope::Expand(const ast::ObjectName& table) const {
   std::vector<ScopeColumn> expanded;
   for (const ScopeColumn& column : columns) {
-    if (IsReachedBy(column, table.parts)) expanded.push_back(column);
+    if (!column.is_hidden && IsReachedBy(column, table.parts)) expanded.push_back(column);
   }
   return expanded;
 }

@@ -19,6 +19,7 @@ struct ScopeColumn {
   std::shared_ptr<const TablePath> table;  // May be null.
   // Set for the two columns that USING merged into one.
   bool needs_qualifier = false;
+  bool is_hidden = false;  // From `*`.
 };
 
 struct Scope {

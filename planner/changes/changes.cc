@@ -13,7 +13,8 @@ namespace {
 
 Changes ApplyRule(const PlanPtr& plan, const std::vector<Changes>& inputs, ChangeContext& context) {
   if (plan->As<op::Scan>() != nullptr) return context.of_scan(plan);
-  if (plan->As<op::Values>() != nullptr) return Unchanged(plan);
+  if (plan->As<op::Values>() != nullptr || plan->As<op::WorkTable>() != nullptr)
+    return Unchanged(plan);
   if (plan->As<op::Filter>() != nullptr) return FilterRule(*plan, inputs[0], context);
   if (plan->As<op::UnionAll>() != nullptr) return UnionRule(*plan, inputs);
   if (const auto* join = plan->As<op::Join>()) {
@@ -38,6 +39,7 @@ Changes ChangesOf(const PlanPtr& plan, ChangeContext& context) {
 }
 
 Difference DifferenceOfStage(const PlanPtr& stage, const PlanPtr& stored, ChangeContext& context) {
+  if (stage->As<op::Recursion>() != nullptr) return RecursionRule(*stage, stored, context);
   const bool is_window = stage->As<op::Window>() != nullptr;
   const bool is_grouping =
       stage->As<op::Project>() != nullptr && stage->inputs[0]->As<op::Aggregate>() != nullptr;
@@ -132,7 +134,8 @@ PlanPtr MatchKeys(JoinKind kind, const PlanPtr& rows, const std::vector<ExprPtr>
 }
 
 PlanPtr MatchIds(JoinKind kind, const PlanPtr& rows, const PlanPtr& others, ColumnPool& columns) {
-  return MatchKeys(kind, rows, {rows->columns[0].ref()}, others, {others->columns[0].ref()}, columns);
+  return MatchKeys(kind, rows, {rows->columns[0].ref()}, others, {others->columns[0].ref()},
+                   columns);
 }
 
 }  // namespace freshet

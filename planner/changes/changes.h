@@ -39,6 +39,18 @@ struct Difference {
 };
 Difference DifferenceOfStage(const PlanPtr& stage, const PlanPtr& stored, ChangeContext& context);
 
+// The rows of a table that its query's changes no longer reach.
+struct FrozenRegion {
+  ExprPtr condition;    // Over the last stage's columns. Never NULL.
+  Version version = 0;  // Differs for each refresh.
+};
+// DifferenceOfStage() for the last stage, and the difference to all of its `rows`, outside a
+// region.
+Difference DifferenceOutside(const FrozenRegion& region, const PlanPtr& stage,
+                             const PlanPtr& stored, ChangeContext& context);
+Difference RecomputeOutside(const FrozenRegion& region, const PlanPtr& rows, const PlanPtr& stored,
+                            ColumnPool& columns);
+
 // Completes the changes of a table from its two states and its netted changes.
 Changes ChangesOfTable(PlanPtr before, PlanPtr after, PlanPtr lost, PlanPtr gained,
                        ColumnPool& columns);

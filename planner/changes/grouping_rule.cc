@@ -7,8 +7,6 @@
 //
 // A group is redone by grouping after(X) for its key alone. It goes when its COUNT(*) is 0, unless
 // it is the one row of an aggregate without keys. The stage was given the counts that this needs.
-#include <algorithm>
-
 #include "functions/operators.h"
 #include "planner/changes/grouping_state.h"
 #include "planner/changes/rules.h"
@@ -21,7 +19,9 @@ namespace {
 using Algebra = AggregateFunction::Algebra;
 
 ExprPtr Zero() { return MakeConstant(Value::Integer(0)); }
-ExprPtr OrZero(const ExprPtr& value) { return MakeCoalesce({value, MakeCast(Zero(), value->type)}); }
+ExprPtr OrZero(const ExprPtr& value) {
+  return MakeCoalesce({value, MakeCast(Zero(), value->type)});
+}
 ExprPtr IsTrue(const ExprPtr& condition) {
   return MakeCoalesce({condition, MakeConstant(Value::Boolean(false))});
 }
@@ -44,13 +44,15 @@ class GroupingDelta {
   Difference Derive() {
     const PlanPtr delta = GroupChanges();
     const ExprPtr id = stage_.As<op::Project>()->exprs[0];
-    const PlanPtr met = Share(MakeJoin(JoinKind::kLeft, delta, stored_,
-                                       MakeSameKeys({id}, {stored_->columns[0].ref()})));
+    const PlanPtr met = Share(
+        MakeJoin(JoinKind::kLeft, delta, stored_, MakeSameKeys({id}, {stored_->columns[0].ref()})));
     const PlanPtr lost = MakeFilter(met, MakeNot(MakeIsNull(stored_->columns[0].ref())));
     const ExprPtr must_redo = MustRedo();
     std::vector<PlanPtr> gained;
-    if (FollowsTotals()) gained.push_back(FromTotals(MakeFilter(met, MakeNot(must_redo))));
-    if (must_redo->constant != Value::Boolean(false)) gained.push_back(Redo(MakeFilter(met, must_redo)));
+    if (FollowsTotals(aggregate_))
+      gained.push_back(FromTotals(MakeFilter(met, MakeNot(must_redo))));
+    if (must_redo->constant != Value::Boolean(false))
+      gained.push_back(Redo(MakeFilter(met, must_redo)));
     return {MakeSelect(lost, stored_->columns), Over(stage_, {Union(gained)})};
   }
 
@@ -61,14 +63,6 @@ class GroupingDelta {
     ExprPtr gained;
     ExprPtr lost;
   };
-
-  static Algebra AlgebraOf(const AggregateCall& call) {
-    return call.distinct ? Algebra::kNone : call.function->algebra;
-  }
-
-  bool FollowsTotals() const {
-    return std::ranges::count(aggregate_.calls, Algebra::kNone, AlgebraOf) == 0;
-  }
 
   PlanColumns KeyColumns() const {
     return {grouping_.columns.begin(), grouping_.columns.begin() + std::ssize(aggregate_.keys)};
@@ -84,7 +78,7 @@ class GroupingDelta {
       delta.calls.push_back(std::move(call));
       return outputs.back().ref();
     };
-    for (size_t i = 0; FollowsTotals() && i < aggregate_.calls.size(); ++i) {
+    for (size_t i = 0; FollowsTotals(aggregate_) && i < aggregate_.calls.size(); ++i) {
       parts_.push_back({stored_->columns[1 + aggregate_.keys.size() + i].ref(),
                         add(aggregate_.calls[i], is_gained.ref()),
                         add(aggregate_.calls[i], MakeNot(is_gained.ref()))});
@@ -95,7 +89,7 @@ class GroupingDelta {
   }
 
   ExprPtr MustRedo() const {
-    if (!FollowsTotals()) return MakeConstant(Value::Boolean(true));
+    if (!FollowsTotals(aggregate_)) return MakeConstant(Value::Boolean(true));
     std::vector<ExprPtr> reasons;
     for (size_t i = 0; i < parts_.size(); ++i) {
       const Algebra algebra = aggregate_.calls[i].function->algebra;
@@ -129,7 +123,8 @@ class GroupingDelta {
       case Algebra::kMin:
       case Algebra::kMax: {
         const char* beats = call.function->algebra == Algebra::kMin ? "<" : ">";
-        return MakeCase({MakeComparison(beats, gained, stored), gained, MakeCoalesce({stored, gained})});
+        return MakeCase(
+            {MakeComparison(beats, gained, stored), gained, MakeCoalesce({stored, gained})});
       }
       case Algebra::kNone:
         break;
@@ -154,7 +149,8 @@ class GroupingDelta {
                                    RefsTo(KeyColumns()), columns_);
     const PlanPtr redone = WithInputs(grouping_, {rows});
     // Without keys, even no rows give a row, which is wanted only if the group is to be redone.
-    return aggregate_.keys.empty() ? MatchKeys(JoinKind::kSemi, redone, {}, groups, {}, columns_) : redone;
+    return aggregate_.keys.empty() ? MatchKeys(JoinKind::kSemi, redone, {}, groups, {}, columns_)
+                                   : redone;
   }
 
   const Plan& stage_;

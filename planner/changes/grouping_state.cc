@@ -36,6 +36,12 @@ PlanPtr Stack(const Plan& grouping, size_t index, ColumnPool& columns) {
 
 }  // namespace
 
+bool FollowsTotals(const op::Aggregate& aggregate) {
+  return std::ranges::none_of(aggregate.calls, [](const AggregateCall& call) {
+    return call.distinct || call.function->algebra == AggregateFunction::Algebra::kNone;
+  });
+}
+
 AggregateCall CountOfRows() { return {MakeAggregate("count", {}).function}; }
 
 AggregateCall CountOfValues(const AggregateCall& sum) {
@@ -46,7 +52,8 @@ AggregateCall CountOfValues(const AggregateCall& sum) {
 std::optional<size_t> FindCall(const op::Aggregate& aggregate, const AggregateCall& call) {
   const auto found = std::ranges::find_if(aggregate.calls, [&](const AggregateCall& each) {
     return each.function->name == call.function->name && each.distinct == call.distinct &&
-           std::ranges::equal(each.arguments, call.arguments, Same) && Same(each.filter, call.filter);
+           std::ranges::equal(each.arguments, call.arguments, Same) &&
+           Same(each.filter, call.filter);
   });
   if (found == aggregate.calls.end()) return std::nullopt;
   return found - aggregate.calls.begin();
@@ -56,7 +63,8 @@ PlanPtr WithStoredCounts(const Plan& grouping, const ExprPtr& row_id, ColumnPool
   op::Aggregate aggregate = *grouping.As<op::Aggregate>();
   std::vector<AggregateCall> counts = {CountOfRows()};
   for (AggregateCall& call : aggregate.calls) {
-    if (call.function->algebra == AggregateFunction::Algebra::kSum) counts.push_back(CountOfValues(call));
+    if (call.function->algebra == AggregateFunction::Algebra::kSum)
+      counts.push_back(CountOfValues(call));
     if (call.function->depends_on_order) call.order_by.push_back({row_id});
   }
   PlanColumns outputs = grouping.columns;
@@ -71,7 +79,8 @@ PlanPtr WithStoredCounts(const Plan& grouping, const ExprPtr& row_id, ColumnPool
 PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns) {
   const auto* aggregate = plan->As<op::Aggregate>();
   if (aggregate == nullptr || std::ranges::none_of(aggregate->calls, CanStack)) return plan;
-  const PlanColumns keys(plan->columns.begin(), plan->columns.begin() + std::ssize(aggregate->keys));
+  const PlanColumns keys(plan->columns.begin(),
+                         plan->columns.begin() + std::ssize(aggregate->keys));
   op::Aggregate plain{aggregate->keys};
   PlanColumns plain_columns = keys;
   std::vector<PlanPtr> stacks;
@@ -86,7 +95,8 @@ PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns) {
   PlanPtr joined = MakePlan(std::move(plain), plan->inputs, plain_columns);
   for (const PlanPtr& stack : stacks) {
     const PlanColumns own_keys(stack->columns.begin(), stack->columns.end() - 1);
-    joined = MakeJoin(JoinKind::kInner, joined, stack, MakeSameKeys(RefsTo(keys), RefsTo(own_keys)));
+    joined =
+        MakeJoin(JoinKind::kInner, joined, stack, MakeSameKeys(RefsTo(keys), RefsTo(own_keys)));
   }
   return MakeSelect(joined, plan->columns);
 }

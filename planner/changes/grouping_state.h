@@ -15,6 +15,9 @@ PlanPtr WithStoredCounts(const Plan& grouping, const ExprPtr& row_id, ColumnPool
 // that a change need not reread its group. Other plans come back as they are.
 PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns);
 
+// Whether every call can be kept up to date from its stored value.
+bool FollowsTotals(const op::Aggregate& aggregate);
+
 AggregateCall CountOfRows();
 // Counts the values that a SUM adds up.
 AggregateCall CountOfValues(const AggregateCall& sum);

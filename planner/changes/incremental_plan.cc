@@ -21,7 +21,8 @@ ExprPtr IdOf(const PlanPtr& plan) { return plan->columns[0].ref(); }
 PlanPtr NumberRows(const PlanPtr& input, op::Window window, ColumnPool& columns) {
   const BoundWindow number = MakeRowNumber();
   window.calls = {{number.function}};
-  return MakePlan(std::move(window), {input}, {columns.Add("row_number", number.function->result_type)});
+  return MakePlan(std::move(window), {input},
+                  {columns.Add("row_number", number.function->result_type)});
 }
 
 // A limit is a bound on the row number, in the order of the sort beneath any projections.
@@ -31,9 +32,11 @@ PlanPtr LimitAsWindow(const op::Limit& limit, const PlanPtr& input, ColumnPool& 
   }
   op::Window window;
   if (const auto* sort = input->As<op::Sort>()) window.order_by = sort->keys;
-  if (limit.count && *limit.count <= INT32_MAX - limit.offset) window.rank_bound = *limit.count + limit.offset;
+  if (limit.count && *limit.count <= INT32_MAX - limit.offset)
+    window.rank_bound = *limit.count + limit.offset;
   const PlanPtr numbered = NumberRows(input, std::move(window), columns);
-  const ExprPtr is_past_offset = MakeComparison(">", numbered->columns.back().ref(), Number(limit.offset));
+  const ExprPtr is_past_offset =
+      MakeComparison(">", numbered->columns.back().ref(), Number(limit.offset));
   return MakeSelect(MakeFilter(numbered, is_past_offset), input->columns);
 }
 
@@ -44,7 +47,8 @@ PlanPtr SplitFullJoin(const Plan& plan) {
   const PlanPtr& right = plan.inputs[1];
   op::Project padded;
   for (const PlanColumn& column : plan.columns) {
-    padded.exprs.push_back(left->HasColumn(column.id) ? MakeConstant(Value::Null(column.type)) : column.ref());
+    padded.exprs.push_back(left->HasColumn(column.id) ? MakeConstant(Value::Null(column.type))
+                                                      : column.ref());
   }
   const PlanPtr missed = MakeJoin(JoinKind::kAnti, right, left, condition);
   return MakePlan(op::UnionAll(),
@@ -57,7 +61,8 @@ PlanPtr SplitFullJoin(const Plan& plan) {
 PlanPtr Normalize(const PlanPtr& query, ColumnPool& columns) {
   const PlanPtr simple = PruneColumns(PushFilters(InlineShared(query)));
   return RewriteNodes(simple, [&](const PlanPtr& plan) {
-    if (const auto* limit = plan->As<op::Limit>()) return LimitAsWindow(*limit, plan->inputs[0], columns);
+    if (const auto* limit = plan->As<op::Limit>())
+      return LimitAsWindow(*limit, plan->inputs[0], columns);
     const auto* join = plan->As<op::Join>();
     if (join != nullptr && join->kind == JoinKind::kFull) return SplitFullJoin(*plan);
     return StackDistinctCalls(plan, columns);
@@ -81,12 +86,15 @@ class Stager {
   }
 
  private:
-  PlanColumn NewId() { return columns_.Add("row id", TypeId::kRowId); }
+  PlanColumns IdAnd(PlanColumns columns) {
+    columns.insert(columns.begin(), columns_.Add("row id", TypeId::kRowId));
+    return columns;
+  }
 
-  PlanPtr WithId(const ExprPtr& id, const PlanPtr& input, PlanColumns columns, std::vector<ExprPtr> exprs) {
+  PlanPtr WithId(const ExprPtr& id, const PlanPtr& input, const PlanColumns& columns,
+                 std::vector<ExprPtr> exprs) {
     exprs.insert(exprs.begin(), id);
-    columns.insert(columns.begin(), NewId());
-    return MakePlan(op::Project{std::move(exprs)}, {input}, columns);
+    return MakePlan(op::Project{std::move(exprs)}, {input}, IdAnd(columns));
   }
 
   PlanPtr WithId(const ExprPtr& id, const PlanPtr& input, const PlanColumns& columns) {
@@ -100,19 +108,15 @@ class Stager {
   }
 
   PlanPtr Rule(const Plan& plan, op::Scan scan) {
-    PlanColumns columns = plan.columns;
-    columns.insert(columns.begin(), NewId());
     scan.stored.insert(scan.stored.begin(), RowIdColumn());
-    return MakePlan(std::move(scan), {}, columns);
+    return MakePlan(std::move(scan), {}, IdAnd(plan.columns));
   }
 
   PlanPtr Rule(const Plan& plan, op::Values values) {
     for (size_t row = 0; row < values.rows.size(); ++row) {
       values.rows[row].insert(values.rows[row].begin(), HashedId({Number(row)}));
     }
-    PlanColumns columns = plan.columns;
-    columns.insert(columns.begin(), NewId());
-    return MakePlan(std::move(values), {}, columns);
+    return MakePlan(std::move(values), {}, IdAnd(plan.columns));
   }
 
   PlanPtr Rule(const Plan& plan, const op::Filter& /*filter*/) { return WithInputs(plan, inputs_); }
@@ -129,14 +133,17 @@ class Stager {
     return WithId(DerivedId(IdOf(inputs_[0]), {IdOf(inputs_[1])}), joined, plan.columns);
   }
 
-  PlanPtr Rule(const Plan& plan, const op::UnionAll& all) {
+  std::vector<PlanPtr> Branches(const Plan& plan) {
     std::vector<PlanPtr> branches;
     for (size_t i = 0; i < inputs_.size(); ++i) {
-      branches.push_back(WithId(DerivedId(IdOf(inputs_[i]), {Number(i)}), inputs_[i], plan.inputs[i]->columns));
+      branches.push_back(
+          WithId(DerivedId(IdOf(inputs_[i]), {Number(i)}), inputs_[i], plan.inputs[i]->columns));
     }
-    PlanColumns columns = plan.columns;
-    columns.insert(columns.begin(), NewId());
-    return MakePlan(all, std::move(branches), columns);
+    return branches;
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::UnionAll& all) {
+    return MakePlan(all, Branches(plan), IdAnd(plan.columns));
   }
 
   // An element is known by its place. SEQ would differ from run to run, so it comes from the id.
@@ -149,11 +156,13 @@ class Stager {
       if (IsPlaceColumn(fields[i])) place.push_back(expr);
       if (fields[i].name == "seq") expr = IdAsNumber(IdOf(inputs_[0]), expr->type);
     }
-    return WithId(DerivedId(IdOf(inputs_[0]), place), WithInputs(plan, inputs_), plan.columns, exprs);
+    return WithId(DerivedId(IdOf(inputs_[0]), place), WithInputs(plan, inputs_), plan.columns,
+                  exprs);
   }
 
   PlanPtr Rule(const Plan& plan, const op::Aggregate& aggregate) {
-    const PlanPtr grouping = WithStoredCounts(*WithInputs(plan, inputs_), IdOf(inputs_[0]), columns_);
+    const PlanPtr grouping =
+        WithStoredCounts(*WithInputs(plan, inputs_), IdOf(inputs_[0]), columns_);
     const PlanColumns keys(plan.columns.begin(), plan.columns.begin() + std::ssize(aggregate.keys));
     const PlanPtr stored = Store(WithId(HashedId(RefsTo(keys)), grouping, grouping->columns));
     return WithId(IdOf(stored), stored, plan.columns);
@@ -162,6 +171,20 @@ class Stager {
   PlanPtr Rule(const Plan& plan, op::Window window) {
     window.tie_break = IdOf(inputs_[0]);
     return Store(MakePlan(std::move(window), inputs_, AddedColumns(plan)));
+  }
+
+  PlanPtr Rule(const Plan& plan, const op::WorkTable& table) {
+    return MakePlan(table, {}, IdAnd(plan.columns));
+  }
+
+  // Under UNION a row is its values. Otherwise it is known by its chain of parents.
+  PlanPtr Rule(const Plan& plan, const op::Recursion& recursion) {
+    std::vector<PlanPtr> parts = Branches(plan);
+    for (size_t i = 0; recursion.distinct && i < parts.size(); ++i) {
+      const PlanColumns& values = plan.inputs[i]->columns;
+      parts[i] = WithId(HashedId(RefsTo(values)), inputs_[i], values);
+    }
+    return Store(MakePlan(recursion, std::move(parts), IdAnd(plan.columns)));
   }
 
   template <typename Op>

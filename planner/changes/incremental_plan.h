@@ -16,6 +16,8 @@ struct IncrementalPlan {
 
   // Differs whenever stored rows or ids might: from it, a table knows that it must start over.
   std::string Fingerprint() const;
+  // Each stage, with what it stores, and each operator with its rule.
+  std::vector<std::string> Explain(const ColumnPool& columns) const;
 };
 
 constexpr ObjectId StateTable(size_t stage) { return -1 - static_cast<ObjectId>(stage); }

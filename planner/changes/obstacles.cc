@@ -8,7 +8,8 @@ namespace {
 
 // The first function in the expression that is less steady than allowed.
 const Function* FindUnsteady(const Expr& expr, Volatility allowed) {
-  if (expr.kind == Expr::Kind::kCall && expr.function->volatility > allowed) return expr.function.get();
+  if (expr.kind == Expr::Kind::kCall && expr.function->volatility > allowed)
+    return expr.function.get();
   for (const ExprPtr& argument : expr.arguments) {
     if (const Function* found = FindUnsteady(*argument, allowed)) return found;
   }
@@ -19,14 +20,33 @@ Obstacle Nondeterministic(std::string_view function) {
   return {Concat("the query uses ", ToUpper(function), ", which is not deterministic there"), true};
 }
 
+bool ReadsWorkTable(const PlanPtr& plan) {
+  if (plan->As<op::Recursion>() != nullptr) return ReadsWorkTable(plan->inputs[0]);
+  if (plan->As<op::Shared>() != nullptr) return false;
+  return plan->As<op::WorkTable>() != nullptr || std::ranges::any_of(plan->inputs, ReadsWorkTable);
+}
+
+// Whether what the operator makes of one row of a work table is independent of the others.
+bool TreatsWorkRowsAlone(const Plan& plan) {
+  if (const auto* join = plan.As<op::Join>()) {
+    const bool in_left = ReadsWorkTable(plan.inputs[0]);
+    if (!ReadsWorkTable(plan.inputs[1])) return !in_left || join->kind != JoinKind::kFull;
+    return !in_left && join->kind == JoinKind::kInner;
+  }
+  return plan.inputs.empty() || IsStateless(plan) || !ReadsWorkTable(plan.inputs[0]);
+}
+
 std::optional<Obstacle> ObstacleOf(const Plan& plan) {
-  const Volatility allowed = plan.As<op::Filter>() != nullptr ? Volatility::kClock : Volatility::kImmutable;
+  const Volatility allowed =
+      plan.As<op::Filter>() != nullptr ? Volatility::kClock : Volatility::kImmutable;
   const Function* unsteady = nullptr;
   ForEachExpr(plan, [&](const ExprPtr& expr) {
     if (unsteady == nullptr) unsteady = FindUnsteady(*expr, allowed);
   });
   if (unsteady != nullptr) return Nondeterministic(unsteady->name);
-  if (plan.As<op::Recursion>() != nullptr) return Obstacle{"the query has a recursive CTE"};
+  if (!TreatsWorkRowsAlone(plan)) {
+    return Obstacle{"a recursive CTE compares the rows of one round with each other"};
+  }
   if (const auto* call = plan.As<op::TableCall>()) {
     const TableFunction& function = *call->call.function;
     if (function.volatility != Volatility::kImmutable) return Nondeterministic(function.name);

@@ -20,6 +20,8 @@ Difference GroupingRule(const Plan& stage, const Changes& input, const PlanPtr& 
 Difference WindowRule(const Plan& window, const Changes& input, const PlanPtr& stored,
                       ColumnPool& columns);
 
+Difference RecursionRule(const Plan& plan, const PlanPtr& stored, ChangeContext& context);
+
 Changes Unchanged(const PlanPtr& plan);
 // These three leave out what an empty input makes needless. A union has its first input's columns.
 PlanPtr Union(const std::vector<PlanPtr>& inputs);
@@ -32,7 +34,8 @@ PlanPtr Renamed(const PlanPtr& plan, ColumnPool& columns);
 // The rows of `rows` whose key is (kSemi) or is not (kAnti) that of a row of `others`. NULLs match.
 // The two may have the same column ids.
 PlanPtr MatchKeys(JoinKind kind, const PlanPtr& rows, const std::vector<ExprPtr>& key,
-                  const PlanPtr& others, const std::vector<ExprPtr>& other_key, ColumnPool& columns);
+                  const PlanPtr& others, const std::vector<ExprPtr>& other_key,
+                  ColumnPool& columns);
 // The same by row id, which is the first column of both.
 PlanPtr MatchIds(JoinKind kind, const PlanPtr& rows, const PlanPtr& others, ColumnPool& columns);
 

@@ -1,0 +1,146 @@
+#include "pipeline/dynamic_tables/create.h"
+
+#include <algorithm>
+
+#include "executor/execution.h"
+#include "functions/operators.h"
+#include "parser/type_names.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "pipeline/dynamic_tables/refresher.h"
+#include "pipeline/dynamic_tables/stage_writer.h"
+#include "planner/conditions.h"
+#include "session/objects.h"
+#include "types/strings.h"
+
+namespace freshet {
+namespace {
+
+void ListColumns(const std::vector<ast::ColumnDefinition>& listed, Object& table) {
+  if (listed.empty()) return;
+  for (const ast::ColumnDefinition& definition : listed) {
+    Column& column = table.columns.emplace_back(
+        Column{.name = definition.name.text, .comment = definition.comment});
+    if (definition.type)
+      column.stored.type = ResolveType(*definition.type, table.definition.dialect);
+    table.properties[kListedTypes] += definition.type ? "1" : "0";
+  }
+}
+
+void ChooseMode(Object& table, const std::optional<Obstacle>& obstacle) {
+  const std::string asked = table.Property("refresh_mode").value_or("AUTO");
+  if (obstacle && (asked == "INCREMENTAL" || asked == "ADAPTIVE")) {
+    const SqlState state = obstacle->is_nondeterministic ? SqlState::kInvalidDefinition
+                                                         : SqlState::kFeatureNotSupported;
+    throw SqlError(state,
+                   Concat(table.Label(), " cannot refresh incrementally: ", obstacle->reason))
+        .Hint("Use REFRESH_MODE = AUTO or FULL.");
+  }
+  table.properties[kChosenMode] = obstacle || asked == "FULL" ? "FULL" : "INCREMENTAL";
+  if (obstacle && asked == "AUTO") table.properties[kModeReason] = obstacle->reason;
+}
+
+// The dynamic tables among its inputs, with none of which it may close a cycle.
+std::vector<ObjectId> UpstreamOf(const Definition& definition, const ObjectPtr& replaced,
+                                 const Graph& graph) {
+  std::vector<ObjectId> upstream(definition.scanned.begin(), definition.scanned.end());
+  for (const Graph::Node* node : graph.WithUpstream(upstream)) {
+    if (node->table == replaced) throw CycleError(*replaced);
+  }
+  std::erase_if(upstream, [&](ObjectId input) {
+    const Graph::Node* node = graph.Find(input);
+    return node == nullptr || IsUnscheduled(*node->table) || IsUnscheduled(*definition.table);
+  });
+  return upstream;
+}
+
+// OR ALTER keeps the rows, so the old columns must stay in their places.
+void TakeOver(const Object& old, Object& table) {
+  const auto has_name = [](const Column& a, const Column& b) { return a.name == b.name; };
+  if (old.columns.size() > table.columns.size() ||
+      !std::equal(old.columns.begin(), old.columns.end(), table.columns.begin(), has_name)) {
+    throw SqlError(SqlState::kInvalidDefinition,
+                   Concat("CREATE OR ALTER can only add columns at the end of ", old.Label()))
+        .Hint("Use CREATE OR REPLACE.");
+  }
+  table.last_column_id = old.last_column_id;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const bool keeps_values =
+        i < old.columns.size() && old.columns[i].type() == table.columns[i].type();
+    table.columns[i].stored.id = keeps_values ? old.columns[i].stored.id : ++table.last_column_id;
+  }
+  for (const char* key : {kSuspended, kSuspendedOn, "initialize", "backfill_from"}) {
+    table.properties.erase(key);
+    if (const std::optional<std::string> kept = old.Property(key)) table.properties[key] = *kept;
+  }
+}
+
+// Copies the frozen rows from another table.
+void Backfill(const ast::Option& option, const Object& table, const Definition& definition,
+              StatementRun& run) {
+  Binding binding = run.NewBinding();
+  binding.columns = definition.columns;
+  const ObjectPtr source = run.catalog().Get(ObjectKind::kTable, option.value.name, binding.scope);
+  const bool has_rows =
+      source->kind == ObjectKind::kTable || source->kind == ObjectKind::kDynamicTable;
+  if (!has_rows || source->columns.size() != table.columns.size()) {
+    throw SqlError(SqlState::kInvalidDefinition,
+                   Concat("BACKFILL FROM needs a table with the ", table.columns.size(),
+                          " columns of ", table.Label()))
+        .At(option.offset);
+  }
+  if (!definition.frozen) return;
+  const PlanPtr rows = BindScan(source, binding).plan;
+  op::Project casts;
+  for (size_t i = 0; i < table.columns.size(); ++i)
+    casts.exprs.push_back(MakeCast(rows->columns[i].ref(), table.columns[i].type()));
+  const PlanPtr frozen =
+      MakeFilter(MakePlan(std::move(casts), {rows}, definition.query->columns), definition.frozen);
+  const PlanPtr identified = MakeRecomputed(frozen, binding.columns).stages[0];
+  WriteStage({table.id, table.StoredColumns()}, {MakeEmpty(identified->columns), identified},
+             /*keeps_changes=*/false, binding.columns, run.execution(), run.transaction());
+}
+
+DefinitionPtr Bind(const ast::CreateDynamicTable& statement, const Object& table,
+                   const Catalog& catalog, Engine& engine) {
+  return BindDefinition(std::make_shared<const Object>(table), catalog, engine,
+                        statement.query.query);
+}
+
+}  // namespace
+
+Result CreateDynamicTable(const ast::CreateDynamicTable& statement, StatementRun& run,
+                          Refresher& refresher) {
+  if (statement.mode.temporary) throw Unsupported("a temporary dynamic table");
+  Creation creation(statement, run);
+  if (creation.is_needless()) return creation.result();
+  Object& table = creation.object();
+  CheckLag(table);
+  table.definition = run.ToStored(statement.query.text);
+  table.properties[kTimeZone] = run.time_zone().name();
+  table.properties["text"] = statement.text;
+  ListColumns(statement.columns, table);
+  const DefinitionPtr draft = Bind(statement, table, run.catalog(), run.engine());
+  ChooseMode(table, draft->obstacle);
+  table = WithFields(table, draft->fields);
+  const std::vector<ObjectId> upstream =
+      UpstreamOf(*draft, creation.existing(), *refresher.GraphOf(run.shared_catalog()));
+  if (creation.altered() != nullptr) {
+    TakeOver(*creation.altered(), table);
+    return creation.Commit();
+  }
+  if (const ast::Option* backfill = FindOption(statement.options, "backfill_from"))
+    Backfill(*backfill, table, *draft, run);
+  if (table.Property("initialize") == "ON_SCHEDULE") return creation.Commit();
+
+  const GraphRefresh inputs =
+      refresher.RefreshGraph(upstream, RefreshTrigger::kCreation, run.session());
+  inputs.ThrowIfFailed();
+  const DefinitionPtr definition = Bind(statement, table, *inputs.moment.catalog, run.engine());
+  if (!HasFields(table, definition->fields)) table = WithFields(table, definition->fields);
+  RefreshReport report{definition->table, RefreshTrigger::kCreation, run.engine().clock().Now()};
+  report.outcome = Refresh(table, *definition, inputs.moment, run);
+  refresher.history().Append(report, inputs.moment, run.transaction());
+  return creation.Commit();
+}
+
+}  // namespace freshet

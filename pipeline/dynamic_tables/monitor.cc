@@ -1,0 +1,283 @@
+#include "pipeline/dynamic_tables/monitor.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
+#include "functions/operators.h"
+#include "pipeline/dynamic_tables/options.h"
+#include "pipeline/properties.h"
+#include "session/statement_run.h"
+#include "types/strings.h"
+#include "types/variant_builder.h"
+
+namespace freshet {
+namespace {
+
+constexpr const char* kChangedOn = "changed_on";
+constexpr const char* kChangedBy = "changed_by";
+constexpr Type kSeconds = Type::Number(18, 3);
+
+Fields WithNames(const Fields& more) {
+  Fields fields = {{"name", Type::Name()},
+                   {"schema_name", Type::Name()},
+                   {"database_name", Type::Name()},
+                   {"qualified_name", Type::Name()}};
+  fields.insert(fields.end(), more.begin(), more.end());
+  return fields;
+}
+
+Fields TableFields() {
+  return WithNames({{"target_lag_sec", Type::Number(18, 0)},
+                    {"target_lag_type", TypeId::kText},
+                    {"scheduling_state", TypeId::kObject},
+                    {"mean_lag_sec", kSeconds},
+                    {"maximum_lag_sec", kSeconds},
+                    {"time_above_target_lag_sec", kSeconds},
+                    {"time_within_target_lag_ratio", TypeId::kFloat},
+                    {"latest_data_timestamp", TypeId::kTimestampLtz},
+                    {"last_completed_refresh_state", TypeId::kText},
+                    {"last_completed_refresh_state_code", TypeId::kText},
+                    {"last_completed_refresh_state_message", TypeId::kText},
+                    {"executing_refresh_query_id", TypeId::kText}});
+}
+
+Fields VersionFields() {
+  return WithNames({{"inputs", TypeId::kArray},
+                    {"target_lag_type", TypeId::kText},
+                    {"target_lag_sec", Type::Number(18, 0)},
+                    {"query_text", TypeId::kText},
+                    {"valid_from", TypeId::kTimestampLtz},
+                    {"valid_to", TypeId::kTimestampLtz},
+                    {"scheduling_state", TypeId::kObject},
+                    {"alter_trigger", TypeId::kArray}});
+}
+
+Value Seconds(Micros length) { return Value::Of(kSeconds, length / kMillisecond); }
+
+// The code of the first suspension upstream.
+std::optional<std::string> SuspensionOf(const Graph& graph, const Graph::Node& node) {
+  if (std::optional<std::string> own = node.table->Property(kSuspended)) return own;
+  for (const Graph::Node* other : graph.WithUpstream(node.upstream)) {
+    if (const std::optional<std::string> code = other->table->Property(kSuspended))
+      return "UPSTREAM_" + *code;
+  }
+  return std::nullopt;
+}
+
+Value SchedulingState(const std::optional<std::string>& suspension, const char* running) {
+  VariantBuilder state;
+  state.BeginObject();
+  state.AddKey("state");
+  state.AddString(suspension ? "SUSPENDED" : running);
+  if (suspension) {
+    state.AddKey("reason_code");
+    state.AddString(*suspension);
+  }
+  state.EndObject();
+  return Value::Of(TypeId::kObject, state.Finish().bytes());
+}
+
+Value Inputs(const Definition* definition) {
+  VariantBuilder inputs;
+  inputs.BeginArray();
+  for (size_t i = 0; definition != nullptr && i < definition->reads.size(); ++i) {
+    const auto& [read, name] = definition->reads[i];
+    inputs.BeginObject();
+    inputs.AddKey("name");
+    inputs.AddString(name);
+    inputs.AddKey("kind");
+    inputs.AddString(absl::StrReplaceAll(ToUpper(ast::KindName(read->kind)), {{" ", "_"}}));
+    inputs.EndObject();
+  }
+  inputs.EndArray();
+  return Value::Of(TypeId::kArray, inputs.Finish().bytes());
+}
+
+NamedValues CommonValues(const Object& table, const Catalog& catalog) {
+  NamedValues values = NamesOf(table, catalog);
+  values["target_lag_sec"] = LagInSeconds(table);
+  values["target_lag_type"] =
+      Value::String(table.Property("target_lag") == "DOWNSTREAM" ? "DOWNSTREAM" : "USER_DEFINED");
+  return values;
+}
+
+NamedValues VersionValues(const Object& table, const Definition* definition,
+                          const std::optional<std::string>& suspension, const Catalog& catalog) {
+  VariantBuilder triggers;
+  triggers.BeginArray();
+  triggers.AddString(*table.Property(kChangedBy));
+  triggers.EndArray();
+  NamedValues values = CommonValues(table, catalog);
+  values["inputs"] = Inputs(definition);
+  values["query_text"] = Value::String(table.definition.text);
+  values["valid_from"] = InstantOrNull(NumberProperty(table, kChangedOn));
+  values["scheduling_state"] = SchedulingState(suspension, "ACTIVE");
+  values["alter_trigger"] = Value::Of(TypeId::kArray, triggers.Finish().bytes());
+  return values;
+}
+
+// Null for a change that the graph's history does not tell of.
+const char* TriggerOf(const Object& table, const Object* before) {
+  if (before == nullptr || before->definition.text != table.definition.text ||
+      !table.Property(kChangedBy)) {
+    return "CREATE_DYNAMIC_TABLE";
+  }
+  const auto differs = [&](const char* key) {
+    return table.Property(key) != before->Property(key);
+  };
+  if (differs(kSuspended)) return table.Property(kSuspended) ? "SUSPEND" : "RESUME";
+  if (differs("target_lag")) return "ALTER_TARGET_LAG";
+  return differs("warehouse") ? "ALTER_WAREHOUSE" : nullptr;
+}
+
+std::set<ObjectId> Connected(const Graph& graph, ObjectId table) {
+  std::set<ObjectId> found;
+  for (std::vector<ObjectId> open = {table}; !open.empty();) {
+    const Graph::Node& node = *graph.Find(open.back());
+    open.pop_back();
+    if (!found.insert(node.table->id).second) continue;
+    open.insert(open.end(), node.upstream.begin(), node.upstream.end());
+    open.insert(open.end(), node.consumers.begin(), node.consumers.end());
+  }
+  return found;
+}
+
+bool HasName(const Object& table, const ast::ObjectName& name, const Catalog& catalog) {
+  const std::vector<std::string> path = catalog.PathOf(table);
+  const auto is_same = [](const ast::Identifier& a, const std::string& b) {
+    return EqualsIgnoreCase(a.text, b);
+  };
+  return name.parts.size() <= path.size() &&
+         std::equal(name.parts.rbegin(), name.parts.rend(), path.rbegin(), is_same);
+}
+
+// A table's lag peaks as each refresh ends, and is least just after.
+void AddLagFigures(const std::vector<RefreshHistory::Summary>& refreshes, Micros lag, Micros span,
+                   NamedValues& values) {
+  Micros most = 0;
+  Micros sum = 0;
+  Micros above = 0;
+  int64_t count = 0;
+  for (const RefreshHistory::Summary& refresh : refreshes) {
+    if (!refresh.completion_target || refresh.state.Get<Text>() != "SUCCEEDED") continue;
+    const Micros peak = refresh.ended - (*refresh.completion_target - lag);
+    most = std::max(most, peak);
+    sum += (peak + refresh.ended - refresh.data_timestamp) / 2;
+    above += std::max<Micros>(peak - lag, 0);
+    ++count;
+  }
+  if (count == 0) return;
+  values["mean_lag_sec"] = Seconds(sum / count);
+  values["maximum_lag_sec"] = Seconds(most);
+  values["time_above_target_lag_sec"] = Seconds(above);
+  values["time_within_target_lag_ratio"] = Value::Float(
+      1 - static_cast<double>(above) / static_cast<double>(std::max({span, above, Micros{1}})));
+}
+
+}  // namespace
+
+Monitor::Monitor(Background& background, Refresher& refresher, const Ticker& ticker)
+    : background_(background),
+      refresher_(refresher),
+      ticker_(ticker),
+      versions_(background, "dynamic table versions", VersionFields(), "valid_from") {
+  AddHistoryFunction(background.engine(), "dynamic_tables",
+                     {{"name", TypeId::kText},
+                      {"include_connected", TypeId::kBoolean},
+                      {"refresh_data_timestamp_start", TypeId::kTimestampLtz},
+                      {"result_limit", Type::Integer()}},
+                     TableFields(), [this](const auto& arguments, StatementRun& run) {
+                       return ListTables(arguments, run);
+                     });
+  AddHistoryFunction(background.engine(), "dynamic_table_graph_history",
+                     {{"as_of", TypeId::kTimestampLtz},
+                      {"history_start", TypeId::kTimestampLtz},
+                      {"history_end", TypeId::kTimestampLtz}},
+                     VersionFields(), [this](const auto& arguments, StatementRun& run) {
+                       return ListVersions(arguments, run);
+                     });
+}
+
+void Monitor::RecordVersion(Object& table, const Object* before, const Catalog& catalog,
+                            Transaction& transaction) {
+  const char* trigger = TriggerOf(table, before);
+  if (trigger == nullptr) return;
+  table.properties[kChangedOn] = Concat(background_.Now());
+  table.properties[kChangedBy] = trigger;
+  const Graph::Node node =
+      BindNode(std::make_shared<const Object>(table), catalog, background_.engine());
+  versions_.Append(VersionValues(table, node.definition.get(), table.Property(kSuspended), catalog),
+                   transaction);
+}
+
+std::vector<Row> Monitor::ListTables(const HistoryArguments& arguments, StatementRun& run) const {
+  const GraphPtr graph = refresher_.GraphOf(run.shared_catalog());
+  const Value* name = arguments.Find("name");
+  std::set<ObjectId> listed;
+  for (const auto& [id, node] : graph->nodes()) {
+    if (name != nullptr && !HasName(*node.table, ParseObjectName(name->Get<Text>()), run.catalog()))
+      continue;
+    listed.insert(id);
+    if (name != nullptr && arguments.IsTrue("include_connected"))
+      listed.merge(Connected(*graph, id));
+  }
+  const Value* start = arguments.Find("refresh_data_timestamp_start");
+  const Micros since = start != nullptr ? start->Get<Micros>() : run.now() - 7 * kDay;
+  std::vector<Row> rows;
+  for (const ObjectId id : listed) {
+    if (std::ssize(rows) < arguments.Limit())
+      rows.push_back(ToRow(TableFields(), TableRow(*graph, *graph->Find(id), since, run)));
+  }
+  return rows;
+}
+
+NamedValues Monitor::TableRow(const Graph& graph, const Graph::Node& node, Micros since,
+                              StatementRun& run) const {
+  const Object& table = *node.table;
+  NamedValues values = CommonValues(table, run.catalog());
+  values["scheduling_state"] = SchedulingState(SuspensionOf(graph, node), "RUNNING");
+  values["latest_data_timestamp"] = InstantOrNull(ticker_.DataTimestampOf(node, run.transaction()));
+  since = std::max(since, table.created_on);
+  const auto refreshes =
+      refresher_.history().Summaries(run.catalog().QualifiedName(table), since, run);
+  if (refreshes.empty()) return values;
+  values["last_completed_refresh_state"] = refreshes[0].state;
+  values["last_completed_refresh_state_code"] = refreshes[0].code;
+  values["last_completed_refresh_state_message"] = refreshes[0].message;
+  if (const std::optional<Micros> lag = OwnLag(table))
+    AddLagFigures(refreshes, *lag, run.now() - since, values);
+  return values;
+}
+
+std::vector<Row> Monitor::ListVersions(const HistoryArguments& arguments, StatementRun& run) const {
+  const auto time = [&](const char* name, Micros otherwise) {
+    const Value* given =
+        arguments.Find("as_of") != nullptr ? arguments.Find("as_of") : arguments.Find(name);
+    return given != nullptr ? given->Get<Micros>() : otherwise;
+  };
+  const Micros start = time("history_start", run.now());
+  const Micros end = time("history_end", run.now());
+  const GraphPtr graph = refresher_.GraphOf(run.shared_catalog());
+  const std::vector<Row> stored =
+      start < run.now() ? versions_.Newest([](const auto&) { return MakeAnd({}); }, INT32_MAX, run)
+                        : std::vector<Row>();
+  std::vector<Row> rows;
+  for (const auto& [id, node] : graph->nodes()) {
+    const NamedValues current = VersionValues(*node.table, node.definition.get(),
+                                              SuspensionOf(*graph, node), run.catalog());
+    auto next_from = current.at("valid_from").Get<Micros>();
+    if (next_from <= end) rows.push_back(ToRow(VersionFields(), current));
+    for (Row row : stored) {
+      const auto from = row[versions_.PositionOf("valid_from")].Get<Micros>();
+      const bool is_its = row[versions_.PositionOf("qualified_name")].Get<Text>() ==
+                          current.at("qualified_name").Get<Text>();
+      if (!is_its || from >= next_from) continue;
+      row[versions_.PositionOf("valid_to")] = Value::Instant(next_from);
+      if (from <= end && next_from > start) rows.push_back(std::move(row));
+      next_from = from;
+    }
+  }
+  return rows;
+}
+
+}  // namespace freshet
