@@ -6,6 +6,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -g1)
+# g++ 12 sees overlaps that are not there when std::string is inlined.
+add_compile_options(-Wno-restrict)
 add_link_options(-fuse-ld=lld)
 
 find_package(absl REQUIRED)
