@@ -34,6 +34,7 @@ function(add_layer name)
   endif()
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${layers} PRIVATE ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM standard_headers)
   set(layers ${name} ${layers} PARENT_SCOPE)
 endfunction()
 
@@ -43,6 +44,14 @@ target_link_libraries(common INTERFACE
   absl::flat_hash_map absl::flat_hash_set absl::str_format absl::strings absl::time
   Threads::Threads)
 set(layers common)
+
+# Parsing these is a third of the time that a file takes to compile.
+file(CONFIGURE OUTPUT standard_headers.cc CONTENT "")
+add_library(standard_headers OBJECT "${PROJECT_BINARY_DIR}/standard_headers.cc")
+target_precompile_headers(standard_headers PRIVATE
+  <algorithm> <array> <atomic> <chrono> <condition_variable> <coroutine> <filesystem> <functional>
+  <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <unordered_map> <variant>
+  <vector>)
 
 add_layer(types simdjson::simdjson spdlog::spdlog PkgConfig::UTF8PROC)
 add_layer(functions PkgConfig::RE2 PkgConfig::UTF8PROC OpenSSL::Crypto)

@@ -7,6 +7,7 @@
 #include "executor/join_table.h"
 #include "executor/operators.h"
 #include "functions/evaluator.h"
+#include "functions/operators.h"
 #include "planner/conditions.h"
 #include "types/error.h"
 
@@ -49,9 +50,27 @@ double ExpectedRows(const Side& side, Estimator& estimator) {
   for (const KeyLookup& lookup : side.lookups) {
     double distinct = 1;
     for (const ExprPtr& part : lookup.key) distinct *= estimator.Distinct(side.plan, *part);
-    rows = std::min(rows, static_cast<double>(lookup.values->size()) * std::max(1.0, all / distinct));
+    rows =
+        std::min(rows, static_cast<double>(lookup.values->size()) * std::max(1.0, all / distinct));
   }
   return rows;
+}
+
+// In a join without keys, makes a key of the conditions that read only the left side, which an
+// outer or anti join could not push down. NOT IN has such a join for `x IS NULL`.
+void KeyOnLeftConditions(JoinKeys& keys, const Plan& left) {
+  std::vector<ExprPtr> own;
+  std::erase_if(keys.rest, [&](const ExprPtr& condition) {
+    if (!keys.left.empty() || !IsOver(*condition, left) || IsVolatile(*condition)) return false;
+    own.push_back(condition);
+    return true;
+  });
+  if (own.empty()) return;
+  const ExprPtr yes = MakeConstant(Value::Boolean(true));
+  keys.left = {
+      MakeCase({MakeAnd(std::move(own)), yes, MakeConstant(Value::Null(TypeId::kBoolean))})};
+  keys.right = {yes};
+  keys.matches_null = {false};
 }
 
 // Puts one side's rows and the other's in the order of the join's columns.
@@ -86,7 +105,8 @@ class Probe final : public Stage {
     if (join.nearest) PrepareNearest(*join.nearest, rest.empty());
     if (rest.empty()) return;
     PlanColumns columns = (probe_.is_left ? probe_ : build_).plan->columns;
-    std::ranges::copy((probe_.is_left ? build_ : probe_).plan->columns, std::back_inserter(columns));
+    std::ranges::copy((probe_.is_left ? build_ : probe_).plan->columns,
+                      std::back_inserter(columns));
     rest_ = ByPosition(MakeAnd(std::move(rest)), columns);
   }
 
@@ -185,6 +205,7 @@ class Probe final : public Stage {
 SourcePtr OpenOperator(const op::Join& join, const Opening& opening) {
   Execution& execution = opening.execution;
   JoinKeys keys = SplitJoinCondition(join.condition, *opening.input(0), *opening.input(1));
+  KeyOnLeftConditions(keys, *opening.input(0));
   Side probe{opening.input(0), keys.left, {}, ExtraOfLeft(join.kind)};
   Side build{opening.input(1), keys.right, {}, Extra::kNothing, /*is_left=*/false};
   if (join.kind == JoinKind::kFull) build.extra = Extra::kPadUnmatched;
@@ -207,9 +228,9 @@ SourcePtr OpenOperator(const op::Join& join, const Opening& opening) {
   }
   if (!input) input = execution.Open(probe.plan, probe.lookups);
 
-  auto source = std::make_unique<Probe>(std::move(input), std::move(table), std::move(build),
-                                        std::move(probe), join, std::move(keys.rest),
-                                        execution.context());
+  auto source =
+      std::make_unique<Probe>(std::move(input), std::move(table), std::move(build),
+                              std::move(probe), join, std::move(keys.rest), execution.context());
   if (!source->HasBuildExtra()) return source;
   std::vector<Batch> batches = execution.Materialize(*source);
   batches.push_back(source->BuildExtra());

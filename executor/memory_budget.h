@@ -22,7 +22,6 @@ class MemoryBudget {
 
     // Throws 53200 if the limit is passed.
     void Charge(size_t bytes);
-    void Refund(size_t bytes);
 
    private:
     MemoryBudget& budget_;

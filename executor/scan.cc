@@ -52,6 +52,7 @@ class ScanSource final : public Source {
 
   // Uses a condition that a filter above will test.
   void Narrow(const Expr& condition) {
+    if (condition.IsCallTo("is_null")) return SkipThoseWithoutNull(*condition.arguments[0]);
     std::vector<Value> values;
     ExprPtr operand;
     if (const auto comparison = AsConstantComparison(condition)) {
@@ -123,6 +124,15 @@ class ScanSource final : public Source {
     });
   }
 
+  void SkipThoseWithoutNull(const Expr& operand) {
+    if (operand.kind != Expr::Kind::kColumn) return;
+    const auto column = std::ranges::find(columns_, operand.column, &PlanColumn::id);
+    const StoredColumnId id = scan_.stored[column - columns_.begin()].id;
+    std::erase_if(partitions_, [id](const PartitionScan& scan) {
+      return !scan.partition().segment->MayHoldNull(id);
+    });
+  }
+
   void Bound(const ConstantComparison& comparison) {
     const ExprPtr operand = ByPosition(comparison.operand, columns_);
     if (operand->kind != Expr::Kind::kColumn) return;
@@ -146,7 +156,9 @@ class ScanSource final : public Source {
         read.push_back({position});
         index.columns.push_back(scan_.stored[position]);
       });
-      const auto name_of = [&](ColumnId position) { return Concat("#", scan_.stored[position].id); };
+      const auto name_of = [&](ColumnId position) {
+        return Concat("#", scan_.stored[position].id);
+      };
       index.fingerprint += ";" + ExprToString(*part, name_of);
     }
     index.hash = [&context = execution_.context(), key = ByPosition(key, read)](const Batch& rows) {
@@ -175,8 +187,9 @@ class ScanSource final : public Source {
     for (const Lookup& lookup : lookups_) {
       if (!IsSharp(lookup, segment)) continue;
       KeyIndexCache& indexes = execution_.transaction().store().indexes();
-      std::optional<Selection> rows = indexes.Get(scan.partition(), lookup.index)
-                                          ->Find(lookup.values->hashes(), segment.rows() / kLeastGain);
+      std::optional<Selection> rows =
+          indexes.Get(scan.partition(), lookup.index)
+              ->Find(lookup.values->hashes(), segment.rows() / kLeastGain);
       if (!rows) continue;
       std::erase(filters, &lookup);
       return rows;

@@ -35,6 +35,9 @@ struct HandlerOf {
   // Gives the result's columns, if any, and infers the parameters' types. It changes nothing. May
   // be empty for a statement with neither.
   std::function<std::optional<Fields>(const Statement&, StatementRun&)> describe;
+  // Throws if the statement may not run in a BEGIN block, before anything is committed. May be
+  // empty.
+  std::function<void(const Statement&, StatementRun&)> check_in_block;
 };
 using Handler = HandlerOf<ast::Statement>;
 
@@ -75,7 +78,8 @@ class Handlers {
   template <typename Statement>
   void Add(HandlerOf<Statement> typed) {
     by_type_[typeid(Statement)] = {typed.effect, Untyped(std::move(typed.run)),
-                                   Untyped(std::move(typed.describe))};
+                                   Untyped(std::move(typed.describe)),
+                                   Untyped(std::move(typed.check_in_block))};
   }
   // Throws 0A000 if there is none.
   const Handler& For(const ast::Statement& statement) const;

@@ -58,6 +58,18 @@ ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exist
       .At(name.offset());
 }
 
+ObjectPtr GetNamed(ObjectKind kind, std::string_view name, const StatementRun& run) {
+  try {
+    ObjectPtr found = run.catalog().Get(kind, ParseObjectName(name), run.session().scope());
+    if (found->kind == kind) return found;
+    throw SqlError(SqlState::kWrongObjectType,
+                   Concat(found->Label(), " is not a ", ast::KindName(kind)));
+  } catch (SqlError& error) {
+    error.WithoutPosition();
+    throw;
+  }
+}
+
 ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
                      StatementRun& run) {
   return FindAndLock([&] { return FindObject(kind, name, if_exists, run); }, run);

@@ -16,7 +16,9 @@ NameScope DdlScope(const StatementRun& run);
 // Finds an object of this kind. If it is missing, gives a notice and null under `if_exists`.
 ObjectPtr FindObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
                      StatementRun& run);
-// The same, under the exclusive lock of the object and of all that it contains.
+// The object that a function's argument names. Throws if there is none of this kind.
+ObjectPtr GetNamed(ObjectKind kind, std::string_view name, const StatementRun& run);
+// FindObject() under the exclusive lock of the object and of all that it contains.
 ObjectPtr LockObject(ObjectKind kind, const ast::ObjectName& name, bool if_exists,
                      StatementRun& run);
 

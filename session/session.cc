@@ -79,6 +79,10 @@ Result Session::Execute(const ast::Statement& statement, Parameters parameters) 
     return Execute(*resolved, std::move(parameters));
   }
   const Handler& handler = engine_.handlers().For(statement);
+  if (handler.check_in_block && block_.status() == TransactionStatus::kInBlock) {
+    StatementRun check(*this, block_.ForStatement());
+    handler.check_in_block(statement, check);
+  }
   Admit(statement, handler.effect);
   auto run = std::make_unique<StatementRun>(*this, block_.ForStatement(), std::move(parameters));
   const int64_t number = results_.TakeNumber();

@@ -140,6 +140,12 @@ const ColumnStats* Segment::StatsOf(StoredColumnId id) const {
   return found == columns_.end() ? nullptr : StatsAt(found - columns_.begin());
 }
 
+bool Segment::MayHoldNull(StoredColumnId id) const {
+  if (const ColumnStats* stats = StatsOf(id)) return stats->null_count > 0;
+  const auto found = std::ranges::find(columns_, id, &StoredColumn::id);
+  return found == columns_.end() || Open(*found)->Read(0, rows_).nulls() != nullptr;
+}
+
 StoredRows Segment::ReadAll() const {
   StoredRows all{.batch = {.size = rows_}};
   for (const StoredColumn& column : columns_) {

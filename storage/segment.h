@@ -58,6 +58,7 @@ class Segment {
   std::unique_ptr<ColumnReader> Open(const StoredColumn& column) const;
   // Null if unknown.
   const ColumnStats* StatsOf(StoredColumnId id) const;
+  bool MayHoldNull(StoredColumnId id) const;
   StoredRows ReadAll() const;
 
  protected:

@@ -30,7 +30,7 @@ SECONDS_PER_PROGRAM = 600
 SEEDED_RUNS = [
     "tests/tools/crash.py --kills 5",
     "tests/tools/differential.py --check queries --operators all --cases 60",
-    "tests/tools/differential.py --check refresh --operators core --cases 60",
+    "tests/tools/differential.py --check refresh --operators all --cases 60",
 ]
 
 

@@ -19,8 +19,7 @@ namespace {
 
 constexpr const char* kVerify = "system$verify_dynamic_table";
 
-DefinitionPtr DefinitionOf(const ast::ObjectName& name, StatementRun& run, Refresher& refresher) {
-  const ObjectPtr table = FindObject(ObjectKind::kDynamicTable, name, /*if_exists=*/false, run);
+DefinitionPtr DefinitionOf(const ObjectPtr& table, StatementRun& run, Refresher& refresher) {
   const GraphPtr graph = refresher.GraphOf(run.shared_catalog());
   const Graph::Node& node = *graph->Find(table->id);
   if (node.error) throw SqlError(*node.error);
@@ -28,7 +27,8 @@ DefinitionPtr DefinitionOf(const ast::ObjectName& name, StatementRun& run, Refre
 }
 
 Result ExplainRefresh(const ast::Alter& statement, StatementRun& run, Refresher& refresher) {
-  const DefinitionPtr definition = DefinitionOf(statement.name, run, refresher);
+  const DefinitionPtr definition = DefinitionOf(
+      FindObject(statement.kind, statement.name, /*if_exists=*/false, run), run, refresher);
   std::vector<std::string> lines = {"Recomputes the query, and commits the rows that differ"};
   if (IsIncremental(*definition->table) && !definition->obstacle) {
     lines = definition->plan.Explain(definition->columns);
@@ -61,7 +61,8 @@ PlanPtr Afresh(const Definition& definition, const RefreshState& state) {
 // The rows that are missing plus those that are extra.
 int64_t Verify(std::string_view name, Session& session, Refresher& refresher) {
   StatementRun run(session, std::make_shared<Transaction>(session.engine().store()));
-  const DefinitionPtr definition = DefinitionOf(ParseObjectName(name), run, refresher);
+  const DefinitionPtr definition =
+      DefinitionOf(GetNamed(ObjectKind::kDynamicTable, name, run), run, refresher);
   const Object& table = *definition->table;
   const RefreshState state = ReadState(table.id, run.transaction());
   if (!state.data_timestamp || state.fingerprint != definition->fingerprint) {
@@ -102,12 +103,7 @@ void RegisterInspection(Engine& engine, Refresher& refresher) {
   engine.functions().AddScalar(kVerify, [&refresher](const CallSite& call) {
     RequireArguments(call, 1, 1);
     const auto body = [&refresher](KernelScope& scope, Text name) -> int64_t {
-      try {
-        return Verify(name, StatementRun::Of(scope.call().context).session(), refresher);
-      } catch (SqlError& error) {
-        error.WithoutPosition();
-        throw;
-      }
+      return Verify(name, StatementRun::Of(scope.call().context).session(), refresher);
     };
     return MakeRowCall({kVerify, "", Volatility::kVolatile}, Type::Integer(),
                        {AsText(call.arguments[0])}, body);

@@ -32,7 +32,8 @@ bool IsStale(const Object& stream, const Catalog& catalog) {
 }
 
 SqlError Stale(const Object& stream) {
-  return SqlError(SqlState::kWrongState, stream.Label() + " is stale: its base table was dropped")
+  return SqlError(SqlState::kWrongState,
+                  stream.Label() + " is stale: its base table was dropped or replaced")
       .Hint("Run CREATE OR REPLACE STREAM to start it anew.");
 }
 
@@ -46,7 +47,8 @@ ObjectPtr FindSource(const ast::CreateStream& statement, StatementRun& run) {
     throw Unsupported(Concat("a stream on a ", ast::KindName(statement.source_kind)));
   }
   if (statement.point) throw Unsupported("a stream that starts AT or BEFORE a past moment");
-  ObjectPtr source = run.catalog().Get(statement.source_kind, statement.source, run.session().scope());
+  ObjectPtr source =
+      run.catalog().Get(statement.source_kind, statement.source, run.session().scope());
   if (source->kind != ObjectKind::kStream) return source;
   throw SqlError(SqlState::kWrongObjectType, "cannot create a stream on " + source->Label())
       .At(statement.source.offset());
@@ -81,9 +83,11 @@ bool SetOption(const ast::Option& option, Object& stream, StatementRun& /*run*/)
   return true;
 }
 
-void CheckAlter(Object& stream, const Object* before, CatalogEdit& /*edit*/, StatementRun& /*run*/) {
+void CheckAlter(Object& stream, const Object* before, CatalogEdit& /*edit*/,
+                StatementRun& /*run*/) {
   if (before == nullptr || stream.properties == before->properties) return;
-  throw SqlError(SqlState::kWrongState, Concat("only the comment of ", stream.Label(), " can be changed"));
+  throw SqlError(SqlState::kWrongState,
+                 Concat("only the comment of ", stream.Label(), " can be changed"));
 }
 
 BoundQuery Bind(const ObjectPtr& stream, Binding& binding, StatementRun& run) {
@@ -102,11 +106,13 @@ void Consume(const Object& stream, StatementRun& run) {
   const StreamOffset read = ReadOffset(stream, run.transaction());
   TransactionBlock& block = run.session().block();
   if (block.is_repeatable_read() && read != ReadOffset(stream, Transaction(run.engine().store()))) {
-    throw SqlError(SqlState::kSerializationFailure,
-                   Concat("could not serialize access: ", stream.Label(), " was consumed meanwhile"));
+    throw SqlError(
+        SqlState::kSerializationFailure,
+        Concat("could not serialize access: ", stream.Label(), " was consumed meanwhile"));
   }
   block.FixStreamEnd();
-  const Version next = read.shows_initial_rows ? read.version : std::max(read.version, block.StreamEnd());
+  const Version next =
+      read.shows_initial_rows ? read.version : std::max(read.version, block.StreamEnd());
   WriteOffset(stream, StreamOffset{next, run.now()}, run.transaction());
 }
 
@@ -116,7 +122,8 @@ bool HasData(const Object& stream, const StatementRun& run) {
   const StreamOffset offset = ReadOffset(stream, transaction);
   return std::ranges::any_of(TablesOfStream(stream), [&](ObjectId table) {
     if (transaction.store().ChangedSince(table, offset.version)) return true;
-    return offset.shows_initial_rows && !transaction.Scan(table, RowSet::AsOf(offset.version)).empty();
+    return offset.shows_initial_rows &&
+           !transaction.Scan(table, RowSet::AsOf(offset.version)).empty();
   });
 }
 
@@ -124,7 +131,7 @@ ExprPtr BindHasData(const CallSite& call) {
   RequireArguments(call, 1, 1);
   const auto body = [](KernelScope& scope, Text name) {
     const StatementRun& run = StatementRun::Of(scope.call().context);
-    return HasData(*GetStream(name, run), run);
+    return HasData(*GetNamed(ObjectKind::kStream, name, run), run);
   };
   return MakeRowCall({kStreamHasData, "", Volatility::kSession}, TypeId::kBoolean,
                      {AsText(call.arguments[0])}, body);
@@ -140,29 +147,19 @@ std::vector<Row> Show(const Object& stream, StatementRun& run) {
   const char* source_type = "Table";
   if (source && source->kind == ObjectKind::kView) source_type = "View";
   if (source && source->kind == ObjectKind::kDynamicTable) source_type = "Dynamic Table";
-  return {ShowRow(stream, catalog,
-                  {Value::String(kOwner), StringOrNull(stream.comment),
-                   source ? Value::String(catalog.QualifiedName(*source)) : Value(), Value::String(source_type),
-                   Value::String(absl::StrJoin(tables, ", ")), Value::String("DELTA"),
-                   Value::String(IsStale(stream, catalog) ? "true" : "false"),
-                   Value::String(IsAppendOnly(stream) ? "APPEND_ONLY" : "DEFAULT"), Value(),
-                   Value::String("N/A"), Value::String("ROLE")})};
+  return {
+      ShowRow(stream, catalog,
+              {Value::String(kOwner), StringOrNull(stream.comment),
+               source ? Value::String(catalog.QualifiedName(*source)) : Value(),
+               Value::String(source_type), Value::String(absl::StrJoin(tables, ", ")),
+               Value::String("DELTA"), Value::String(IsStale(stream, catalog) ? "true" : "false"),
+               Value::String(IsAppendOnly(stream) ? "APPEND_ONLY" : "DEFAULT"), Value(),
+               Value::String("N/A"), Value::String("ROLE")})};
 }
 
 }  // namespace
 
 std::vector<ObjectId> TablesOfStream(const Object& stream) { return IdsProperty(stream, "tables"); }
-
-ObjectPtr GetStream(std::string_view name, const StatementRun& run) {
-  try {
-    ObjectPtr found = run.catalog().Get(ObjectKind::kStream, ParseObjectName(name), run.session().scope());
-    if (found->kind == ObjectKind::kStream) return found;
-    throw SqlError(SqlState::kWrongObjectType, found->Label() + " is not a stream");
-  } catch (SqlError& error) {
-    error.WithoutPosition();
-    throw;
-  }
-}
 
 void RegisterStreams(Engine& engine) {
   engine.handlers().Add<ast::CreateStream>({Effect::kDefines, CreateStream});
@@ -170,13 +167,22 @@ void RegisterStreams(Engine& engine) {
   KindHooks& hooks = engine.handlers().Kind(ObjectKind::kStream);
   hooks.set_option = SetOption;
   hooks.on_store = CheckAlter;
-  hooks.on_drop = [](const Object& stream, CatalogEdit& edit) { WriteOffset(stream, std::nullopt, edit.transaction()); };
+  hooks.on_drop = [](const Object& stream, CatalogEdit& edit) {
+    WriteOffset(stream, std::nullopt, edit.transaction());
+  };
   hooks.bind = Bind;
   hooks.consume = Consume;
-  hooks.show = {ShowFields({{"owner", Type::Name()}, {"comment", TypeId::kText}, {"table_name", Type::Name()},
-                            {"source_type", TypeId::kText}, {"base_tables", Type::Name()}, {"type", TypeId::kText},
-                            {"stale", TypeId::kText}, {"mode", TypeId::kText}, {"stale_after", TypeId::kTimestampLtz},
-                            {"invalid_reason", TypeId::kText}, {"owner_role_type", TypeId::kText}}),
+  hooks.show = {ShowFields({{"owner", Type::Name()},
+                            {"comment", TypeId::kText},
+                            {"table_name", Type::Name()},
+                            {"source_type", TypeId::kText},
+                            {"base_tables", Type::Name()},
+                            {"type", TypeId::kText},
+                            {"stale", TypeId::kText},
+                            {"mode", TypeId::kText},
+                            {"stale_after", TypeId::kTimestampLtz},
+                            {"invalid_reason", TypeId::kText},
+                            {"owner_role_type", TypeId::kText}}),
                 Show};
 }
 

@@ -10,15 +10,11 @@
 namespace freshet {
 
 class Engine;
-class StatementRun;
 
 void RegisterStreams(Engine& engine);
 
 // The tables whose changes a stream lists.
 std::vector<ObjectId> TablesOfStream(const Object& stream);
-
-// The stream that the argument of SYSTEM$STREAM_HAS_DATA names. Throws if there is none.
-ObjectPtr GetStream(std::string_view name, const StatementRun& run);
 
 inline constexpr const char* kStreamHasData = "system$stream_has_data";
 

@@ -9,7 +9,7 @@
 #include "pipeline/properties.h"
 #include "pipeline/streams/streams.h"
 #include "pipeline/tasks/task.h"
-#include "session/statement_run.h"
+#include "session/objects.h"
 #include "session/statements/query.h"
 #include "types/log.h"
 #include "types/strings.h"
@@ -33,7 +33,8 @@ BoundQuery BindCondition(const Object& task, StatementRun& run) {
 void AddWatchedStreams(const Expr& expr, StatementRun& run, std::vector<ObjectPtr>& streams) {
   if (expr.IsCallTo(kStreamHasData)) {
     const ExprPtr name = FoldConstants(expr.arguments[0], run);
-    if (!name->constant.is_null()) streams.push_back(GetStream(name->constant.Get<Text>(), run));
+    if (!name->constant.is_null())
+      streams.push_back(GetNamed(ObjectKind::kStream, name->constant.Get<Text>(), run));
   }
   for (const ExprPtr& argument : expr.arguments) AddWatchedStreams(*argument, run, streams);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/arguments.h"
+#include "functions/vectorize.h"
 #include "parser/ast/pipeline.h"
 #include "pipeline/properties.h"
 #include "pipeline/tasks/dispatcher.h"
@@ -54,6 +56,10 @@ std::set<ObjectId> RootsOf(const Object& task, const Catalog& catalog) {
   return roots;
 }
 
+bool CanStart(const Object& task) {
+  return !IsRoot(task) || task.Property("schedule") || task.Property(kCondition);
+}
+
 void Check(Object& task, const Object* before, CatalogEdit& edit, StatementRun& run) {
   if (!IsRoot(task) && task.Property("schedule"))
     throw BadGraph(task, "has a parent, so it cannot have a schedule");
@@ -65,7 +71,7 @@ void Check(Object& task, const Object* before, CatalogEdit& edit, StatementRun& 
                Concat("Snowflake would need the root, ", root->Label(), ", suspended first"));
   }
   if (!IsStarted(task)) return;
-  if (IsRoot(task) && !task.Property("schedule") && !task.Property(kCondition)) {
+  if (!CanStart(task)) {
     throw SqlError(SqlState::kWrongState,
                    task.Label() + " needs a schedule, a WHEN or a parent to be started")
         .Hint("EXECUTE TASK runs it once.");
@@ -127,11 +133,46 @@ Result Alter(const ast::AlterTask& statement, StatementRun& run) {
 void SetSuspended(const Object& task, bool suspend, StatementRun& run) {
   if (suspend != IsStarted(task)) return;
   const auto change = [&](Object& changed) {
-    if (suspend) return Suspend(changed, "USER_SUSPENDED", run.now());
-    changed.properties[kResumedOn] = Concat(run.now());
-    changed.properties.erase("last_suspended_reason");
+    suspend ? Suspend(changed, "USER_SUSPENDED", run.now()) : Resume(changed, run.now());
   };
   AlterObject(task.id, change, run);
+}
+
+// Resumes a task and all that follows it, children first.
+void EnableDependents(ObjectId id, Session& session) {
+  StatementRun run(session, session.block().ForStatement());
+  const ObjectPtr task = run.catalog().Find(id);
+  if (!task) return;
+  std::vector<ObjectPtr> tasks = GraphOf(task, run.catalog());
+  std::ranges::reverse(tasks);
+  std::vector<LockRequest> locks;
+  for (const ObjectPtr& each : tasks) locks.push_back(ExclusiveLock(*each));
+  run.Lock(std::move(locks));
+  run.EditCatalog([&](CatalogEdit& edit) {
+    for (const ObjectPtr& each : tasks) {
+      const ObjectPtr before = edit.catalog().Find(each->id);
+      // A root without a schedule stays suspended, for EXECUTE TASK.
+      if (!before || !CanStart(*before)) continue;
+      Object resumed = *before;
+      Resume(resumed, run.now());
+      StoreObject(std::move(resumed), before.get(), edit, run);
+    }
+  });
+}
+
+ExprPtr BindEnableDependents(const CallSite& call) {
+  RequireArguments(call, 1, 1);
+  const auto body = [](KernelScope& scope, Text name) -> Text {
+    StatementRun& run = StatementRun::Of(scope.call().context);
+    const ObjectId task = GetNamed(ObjectKind::kTask, name, run)->id;
+    run.Afterwards([task, &session = run.session()] {
+      session.Admit(ast::Statement(), Effect::kDefines);
+      EnableDependents(task, session);
+    });
+    return "Statement executed successfully.";
+  };
+  return MakeRowCall({call.name, "", Volatility::kVolatile}, TypeId::kText,
+                     {AsText(call.arguments[0])}, body);
 }
 
 Result Execute(const ast::ExecuteTask& statement, StatementRun& run, Dispatcher& dispatcher) {
@@ -227,6 +268,7 @@ void RegisterTasks(Engine& engine, Dispatcher& dispatcher) {
   handlers.Add<ast::ExecuteTask>({Effect::kDefines, [&](const auto& statement, StatementRun& run) {
                                     return Execute(statement, run, dispatcher);
                                   }});
+  engine.functions().AddScalar("system$task_dependents_enable", BindEnableDependents);
   KindHooks& hooks = handlers.Kind(ObjectKind::kTask);
   hooks.set_option = SetTaskOption;
   hooks.on_store = Check;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "pipeline/properties.h"
+#include "pipeline/tasks/cron.h"
 #include "session/settings.h"
 #include "types/strings.h"
 
@@ -19,18 +20,19 @@ constexpr std::string_view kWithoutEffect[] = {"warehouse",
                                                "execute_as_user"};
 constexpr std::string_view kCounts[] = {"suspend_task_after_num_failures", "user_task_timeout_ms",
                                         "user_task_minimum_trigger_interval_in_seconds"};
-constexpr std::string_view kNotBuilt[] = {"config", "finalize", "error_integration", "success_integration"};
+constexpr std::string_view kNotBuilt[] = {"config", "finalize", "error_integration",
+                                          "success_integration"};
 
 std::string CheckedSchedule(const std::string& text) {
-  if (ParseDuration(text)) return text;
-  if (ToLower(text).find("cron") != std::string::npos) throw Unsupported("a CRON schedule");
+  if (ParseDuration(text) || Cron::Parse(text)) return text;
   throw SqlError(SqlState::kInvalidParameter, "invalid schedule " + Quoted(text))
-      .Hint("Write a whole number and a unit, such as '5 MINUTES'.");
+      .Hint("Write an interval such as '5 MINUTES', or 'USING CRON 30 6 * * MON-FRI UTC'.");
 }
 
 std::string CheckedCount(const ast::Option& option) {
   if (option.AsInteger() >= 0 && option.AsInteger() <= INT32_MAX) return Concat(option.AsInteger());
-  throw SqlError(SqlState::kInvalidParameter, Concat(ToUpper(option.name), " must be from 0 to ", INT32_MAX));
+  throw SqlError(SqlState::kInvalidParameter,
+                 Concat(ToUpper(option.name), " must be from 0 to ", INT32_MAX));
 }
 
 // These options are accepted only with the value that asks for nothing.
@@ -80,16 +82,27 @@ void Suspend(Object& task, std::string_view reason, Micros now) {
 
 std::optional<Micros> NextMoment(const Object& task, Micros after) {
   const std::optional<Micros> start = NumberProperty(task, kResumedOn);
-  const std::optional<Micros> interval = ParseDuration(task.Property("schedule").value_or(""));
-  if (!start || !interval) return std::nullopt;
-  return *start + ((std::max(after, *start) - *start) / *interval + 1) * *interval;
+  const std::optional<std::string> schedule = task.Property("schedule");
+  if (!start || !schedule) return std::nullopt;
+  after = std::max(after, *start);
+  const std::optional<Micros> interval = ParseDuration(*schedule);
+  if (!interval) return Cron::Parse(*schedule).value().FirstAfter(after);
+  return after - (after - *start) % *interval + *interval;
 }
 
 std::optional<Micros> LastMoment(const Object& task, Micros through) {
-  const std::optional<Micros> next = NextMoment(task, through);
-  if (!next) return std::nullopt;
-  const Micros last = *next - *ParseDuration(*task.Property("schedule"));
-  return last > *NumberProperty(task, kResumedOn) ? std::optional(last) : std::nullopt;
+  const std::optional<Micros> start = NumberProperty(task, kResumedOn);
+  const std::optional<std::string> schedule = task.Property("schedule");
+  if (!start || !schedule) return std::nullopt;
+  const std::optional<Micros> interval = ParseDuration(*schedule);
+  if (!interval) return Cron::Parse(*schedule).value().LastIn(*start, through);
+  if (through - *start < *interval) return std::nullopt;
+  return through - (through - *start) % *interval;
+}
+
+void Resume(Object& task, Micros now) {
+  if (!IsStarted(task)) task.properties[kResumedOn] = Concat(now);
+  task.properties.erase("last_suspended_reason");
 }
 
 std::vector<ObjectPtr> GraphOf(const ObjectPtr& root, const Catalog& catalog) {

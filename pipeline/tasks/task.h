@@ -23,6 +23,7 @@ bool IsRoot(const Object& task);
 bool IsStarted(const Object& task);
 // A started root that runs whenever its condition holds.
 bool IsTriggered(const Object& task);
+void Resume(Object& task, Micros now);
 void Suspend(Object& task, std::string_view reason, Micros now);
 
 // The first moment of a started task's schedule after a time, and the last one at or before it.

@@ -151,6 +151,12 @@ std::optional<Fields> DescribeAlter(const ast::Alter& statement, StatementRun& r
   return statement.action == Action::kRefresh && describe ? describe(statement, run) : std::nullopt;
 }
 
+void RefuseRefreshInBlock(const ast::Alter& statement, StatementRun& /*run*/) {
+  if (statement.action != Action::kRefresh || statement.kind != ObjectKind::kDynamicTable) return;
+  throw SqlError(SqlState::kActiveTransaction,
+                 "a dynamic table cannot be refreshed inside a transaction");
+}
+
 Result Comment(const ast::CommentOn& statement, StatementRun& run) {
   ast::ObjectName name = statement.name;
   ObjectKind kind = statement.kind;
@@ -205,7 +211,7 @@ void RegisterObjectStatements(Engine& engine) {
   Handlers& handlers = engine.handlers();
   handlers.Add<ast::CreateObject>({Effect::kDefines, Create});
   handlers.Add<ast::Drop>({Effect::kDefines, Drop});
-  handlers.Add<ast::Alter>({Effect::kDefines, Alter, DescribeAlter});
+  handlers.Add<ast::Alter>({Effect::kDefines, Alter, DescribeAlter, RefuseRefreshInBlock});
   handlers.Add<ast::CommentOn>({Effect::kDefines, Comment});
   handlers.Add<ast::NoEffect>({Effect::kReads, NoEffect});
   handlers.Add<ast::Grant>({Effect::kReads, Grant});

@@ -1,0 +1,83 @@
+"""Seeded comparisons of incremental refresh with the plain query, for the types and operators that
+the differential test cannot put to PostgreSQL."""
+
+import random
+import unittest
+
+from harness import Server
+
+RECENT = "seen > DATEADD('minute', -30, CURRENT_TIMESTAMP())"
+WALK = """WITH RECURSIVE walk (node) AS (
+  SELECT k FROM t WHERE price > 8 {0} SELECT t.k FROM walk JOIN t ON t.parent = walk.node {1})
+  SELECT node FROM walk"""
+QUERIES = [
+    "SELECT f.value, COUNT(*) AS n FROM t, LATERAL FLATTEN(v:tags) f GROUP BY 1",
+    "SELECT k, f.path FROM t, LATERAL FLATTEN(v, RECURSIVE => TRUE, OUTER => TRUE) f",
+    "SELECT v:kind AS kind, SUM(price) AS total, AVG(price) AS mean FROM t GROUP BY 1",
+    "SELECT a.k, b.price FROM t a JOIN t b ON a.v:kind = b.v:kind AND a.price < b.price",
+    "SELECT weight, MIN(price) AS low, MAX(price) AS high FROM t WHERE weight <> 0 GROUP BY 1",
+    "SELECT k, SUM(weight) AS total, MEDIAN(price) AS middle FROM t GROUP BY k",
+    "SELECT k, parent, COUNT(DISTINCT price) AS n FROM t GROUP BY CUBE (k, parent)",
+    "SELECT k, LISTAGG(price, ',') WITHIN GROUP (ORDER BY price) AS prices FROM t GROUP BY k",
+    "SELECT k, price FROM t QUALIFY DENSE_RANK() OVER (PARTITION BY k ORDER BY price) <= 2",
+    "SELECT a.k, b.price FROM t a ASOF JOIN t b MATCH_CONDITION (a.price > b.price) ON a.k = b.k",
+    f"SELECT k, COUNT(*) AS n FROM t WHERE {RECENT} GROUP BY k",
+    f"SELECT k, price FROM t WHERE {RECENT} OR k NOT IN (SELECT parent FROM t WHERE price > 8)",
+    WALK.format("UNION", ""),
+    WALK.format("UNION ALL", "AND t.k > t.parent"),
+]
+
+
+def random_row(rng):
+    tags = [rng.choice("abc") for _ in range(rng.randrange(3))]
+    kind = rng.choice(["1", "1.0", '"1"', "null", "[1]"])
+    values = [
+        rng.randrange(6),
+        rng.randrange(6),
+        f"{rng.randrange(40) / 4:.2f}",
+        rng.choice(["0.5", "-0.25", "'NaN'::FLOAT", "'inf'::FLOAT", "0"]),
+        f"""PARSE_JSON('{{"kind": {kind}, "tags": {str(tags).replace("'", '"')}}}')""",
+        f"DATEADD('minute', {rng.randrange(-40, 20)}, CURRENT_TIMESTAMP())",
+    ]
+    return ", ".join("NULL" if rng.random() < 0.1 else str(value) for value in values)
+
+
+def random_change(rng):
+    key = rng.randrange(6)
+    return rng.choice(
+        [
+            *[f"INSERT INTO t SELECT {random_row(rng)}"] * 5,
+            f"UPDATE t SET price = 9.75 - price, weight = -weight WHERE k = {key}",
+            f"UPDATE t SET k = parent, parent = k WHERE parent = {key}",
+            f"DELETE FROM t WHERE k = {key} AND price < {rng.randrange(12)}",
+            "SELECT SYSTEM$ADVANCE_CLOCK('7 minutes')",
+        ]
+    )
+
+
+class RefreshEqualsQuery(unittest.TestCase):
+    def test_each_query_through_random_changes(self):
+        rng = random.Random(1)
+        with Server("--manual-clock", "2030-01-01 00:00:00") as server:
+            run = server.connect().run
+            run(
+                "CREATE TABLE t (k INT, parent INT, price NUMBER(6,2), weight FLOAT, v VARIANT,"
+                " seen TIMESTAMP_LTZ)"
+            )
+            options = "TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL"
+            for number, query in enumerate(QUERIES):
+                run(f"CREATE DYNAMIC TABLE d{number} {options} AS {query}")
+            for step in range(40):
+                for _ in range(rng.randint(1, 5)):
+                    run(random_change(rng))
+                for number, query in enumerate(QUERIES):
+                    run(f"ALTER DYNAMIC TABLE d{number} REFRESH")
+                    stored = run(f"SELECT * FROM d{number}").rows
+                    self.assertCountEqual(stored, run(query).rows, f"step {step}: {query}")
+                    wrong = run(f"SELECT SYSTEM$VERIFY_DYNAMIC_TABLE('d{number}')").rows
+                    self.assertEqual(wrong, [("0",)], f"step {step}: {query}")
+            actions = run(
+                "SELECT DISTINCT refresh_action FROM TABLE(information_schema."
+                "DYNAMIC_TABLE_REFRESH_HISTORY(RESULT_LIMIT => 10000))"
+            )
+            self.assertLessEqual(set(actions.rows), {("INCREMENTAL",), ("NO_DATA",)})
