@@ -156,6 +156,8 @@ struct FunctionRegistry::Entries {
 
   const Entry& Require(std::string_view name) const {
     if (const Entry* entry = Find(name)) return *entry;
+    const bool is_of_pipeline = name.starts_with("system$") || name.ends_with("_history");
+    if (is_of_pipeline) throw Unsupported("the function " + ToUpper(name));
     const bool is_operator = !name.empty() && !IsLetter(name.front()) && name.size() <= 3;
     SqlError error(SqlState::kUndefinedFunction, Concat(is_operator ? "operator " : "function ",
                                                         Quoted(name), " does not exist"));

@@ -65,7 +65,7 @@ void TakeOver(const Object& old, Object& table) {
   table.last_column_id = old.last_column_id;
   for (size_t i = 0; i < table.columns.size(); ++i) {
     const bool keeps_values =
-        i < old.columns.size() && old.columns[i].type() == table.columns[i].type();
+        i < old.columns.size() && StoresAlike(old.columns[i].type(), table.columns[i].type());
     table.columns[i].stored.id = keeps_values ? old.columns[i].stored.id : ++table.last_column_id;
   }
   for (const char* key : {kSuspended, kSuspendedOn, "initialize", "backfill_from"}) {

@@ -178,12 +178,15 @@ BoundQuery BindRows(const ObjectPtr& table, Binding& binding) {
   return rows;
 }
 
+bool StoresAlike(Type a, Type b) { return a.id == b.id && a.scale == b.scale; }
+
 Object WithFields(Object table, const Fields& fields) {
   const std::vector<Column> previous = std::exchange(table.columns, {});
   for (size_t i = 0; i < fields.size(); ++i) {
     const auto same_name = std::ranges::find(previous, fields[i].name, &Column::name);
     Column column = same_name == previous.end() ? Column{fields[i].name} : *same_name;
-    const StoredColumnId kept_id = IsSame(column, fields[i]) ? column.stored.id : 0;
+    const StoredColumnId kept_id =
+        StoresAlike(column.type(), fields[i].type) ? column.stored.id : 0;
     column.stored.type = fields[i].type;
     AddColumn(std::move(column), table);
     if (kept_id != 0) table.columns.back().stored.id = kept_id;

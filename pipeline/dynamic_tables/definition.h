@@ -47,7 +47,9 @@ DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Eng
 // A dynamic table's rows, and then the columns that tell whether each is frozen.
 BoundQuery BindRows(const ObjectPtr& table, Binding& binding);
 
-// The table with these columns. One that keeps its name and type keeps its values too.
+// Whether stored values of one type can be read as the other, as when only a length differs.
+bool StoresAlike(Type a, Type b);
+// The table with these columns. One that keeps its name, and stores alike, keeps its values too.
 Object WithFields(Object table, const Fields& fields);
 bool HasFields(const Object& table, const Fields& fields);
 

@@ -58,15 +58,12 @@ Result CreateStream(const ast::CreateStream& statement, StatementRun& run) {
   Creation creation(statement, run);
   if (creation.is_needless()) return creation.result();
   Object& stream = creation.object();
-  if (const Object* altered = creation.altered()) {
-    stream.properties = altered->properties;
-    return creation.Commit();
-  }
   const ObjectPtr source = FindSource(statement, run);
   Binding binding = run.NewBinding();
   stream.session = source->session;
   stream.properties["source"] = Concat(source->id);
   SetIdsProperty(stream, "tables", TablesOf(BindChangeSource(source, binding)));
+  if (creation.altered() != nullptr) return creation.Commit();
   const StreamOffset offset{run.transaction().snapshot()->version, run.now(),
                             stream.Property("show_initial_rows") == "true"};
   WriteOffset(stream, offset, run.transaction());
@@ -79,7 +76,8 @@ bool SetOption(const ast::Option& option, Object& stream, StatementRun& /*run*/)
     return true;
   }
   if (option.name != "append_only" && option.name != "show_initial_rows") return false;
-  stream.properties[option.name] = option.AsBoolean() ? "true" : "false";
+  stream.properties.erase(option.name);
+  if (option.AsBoolean()) stream.properties[option.name] = "true";
   return true;
 }
 

@@ -31,11 +31,13 @@ void Dispatcher::OnCommit(const std::vector<ObjectId>& tables) {
 }
 
 void Dispatcher::OnCatalogChange() {
-  background_.scheduler().Arm({JobName::Kind::kSurveyTasks}, background_.Now(), [this](Micros /*due*/) { Survey(); });
+  background_.scheduler().Arm({JobName::Kind::kSurveyTasks}, background_.Now(),
+                              [this](Micros /*due*/) { Survey(); });
 }
 
 void Dispatcher::Wake(ObjectId root, Micros when) {
-  background_.scheduler().Arm({JobName::Kind::kTaskGraph, root}, when, [this, root](Micros /*due*/) { Drive(root); });
+  background_.scheduler().Arm({JobName::Kind::kTaskGraph, root}, when,
+                              [this, root](Micros /*due*/) { Drive(root); });
 }
 
 // The watches are installed before the jobs look, so no commit falls between the two.
@@ -50,7 +52,8 @@ void Dispatcher::Survey() {
   watchers_.clear();
   for (auto& [id, watch] : watches) {
     const auto known = watches_.find(id);
-    if (known != watches_.end() && known->second.task == watch.task && known->second.tables == watch.tables) {
+    if (known != watches_.end() && known->second.task == watch.task &&
+        known->second.tables == watch.tables) {
       watch = known->second;
     }
     for (const ObjectId table : watch.tables) watchers_.emplace(table, id);
@@ -76,6 +79,8 @@ std::vector<ObjectId> Dispatcher::WatchedTables(const Object& task, const Catalo
     // The next check of the condition meets the same error, and makes it a failed run.
     tables.clear();
   }
+  // Losing a table is news too: the stream is stale, and a failed run should say so.
+  std::erase_if(tables, [&](ObjectId table) { return !catalog.Find(table); });
   return tables;
 }
 
@@ -117,7 +122,8 @@ void Dispatcher::CheckTrigger(const Object& root, const Catalog& catalog, GraphR
     const std::lock_guard lock(mutex_);
     const auto watch = watches_.find(root.id);
     if (watch == watches_.end()) return;
-    if (const Micros earliest = EarliestRun(watch->second); earliest > now) return Wake(root.id, earliest);
+    if (const Micros earliest = EarliestRun(watch->second); earliest > now)
+      return Wake(root.id, earliest);
     watch->second.has_news = false;
   }
   bool holds = false;
@@ -141,7 +147,8 @@ void Dispatcher::CheckTrigger(const Object& root, const Catalog& catalog, GraphR
 
 Micros Dispatcher::EarliestRun(const Watch& watch) {
   if (!watch.last_run) return INT64_MIN;
-  const std::optional<int64_t> seconds = NumberProperty(*watch.task, "user_task_minimum_trigger_interval_in_seconds");
+  const std::optional<int64_t> seconds =
+      NumberProperty(*watch.task, "user_task_minimum_trigger_interval_in_seconds");
   if (seconds > 0) return *watch.last_run + *seconds * kSecond;
   const bool may_run_at_once = watch.has_news && watch.runs_at_that_instant < kMostRunsAtOneInstant;
   return *watch.last_run + (may_run_at_once ? 0 : kRepeatGap);
