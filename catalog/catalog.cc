@@ -112,8 +112,9 @@ ObjectPtr Catalog::Get(ObjectKind kind, const ast::ObjectName& name, const NameS
   if (ObjectPtr found = Find(kind, name, scope)) return found;
   const bool names_database =
       kind == ObjectKind::kDatabase || (DepthOf(kind) > 1 && name.parts.size() == DepthOf(kind));
-  if (names_database && !FindIn(kServer, ObjectKind::kDatabase, name.parts[0]))
+  if (names_database && !FindIn(kServer, ObjectKind::kDatabase, name.parts[0])) {
     RefuseSharedDatabase(name);
+  }
   SqlError error(MissingState(kind),
                  Concat(ast::KindName(kind), " ", Quoted(name.ToString()), " does not exist"));
   std::vector<std::string> neighbours;

@@ -1,6 +1,6 @@
 // Two ways to group. If every aggregate can merge its states, each thread groups the rows that it
-// reads, and the threads' groups are then merged, a bucket of keys at a time. Otherwise the rows are
-// first scattered by key, so that one thread sees all the rows of a group.
+// reads, and the threads' groups are then merged, a bucket of keys at a time. Otherwise the rows
+// are first scattered by key, so that one thread sees all the rows of a group.
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -28,7 +28,7 @@ struct Call {
 struct Layout {
   explicit Layout(const op::Aggregate& aggregate) : inputs(aggregate.keys) {
     key_count = inputs.size();
- key_types = TypesOf(inputs);
+    key_types = TypesOf(inputs);
     for (size_t key = 0; key < key_count; ++key) outputs.push_back(key);
     for (const AggregateCall& call : aggregate.calls) outputs.push_back(AddCall(call));
     // The canonical form of these keys is not one that the user gave, so a real one stands in.
@@ -105,9 +105,7 @@ void KeepUnseen(KeyTable& seen, Selection& groups, Batch& arguments) {
 class Groups {
  public:
   Groups(const Layout& layout, Execution& execution)
-      : layout_(layout),
-        execution_(execution),
-        keys_(layout.key_types) {
+      : layout_(layout), execution_(execution), keys_(layout.key_types) {
     for (const Call& call : layout.calls) {
       states_.push_back(call.function->create(execution.context()));
     }
@@ -165,7 +163,9 @@ class Groups {
   void Update(size_t index, const Batch& rows, const Selection& all_groups, KeyTable* seen) {
     const Call& call = layout_.calls[index];
     Batch arguments = Pick(rows, call.arguments);
-    if (!call.filter && seen == nullptr) return states_[index]->Update(all_groups, arguments.columns);
+    if (!call.filter && seen == nullptr) {
+      return states_[index]->Update(all_groups, arguments.columns);
+    }
     Selection groups = all_groups;
     if (call.filter) {
       const ExprPtr passes = MakeColumn(*call.filter, TypeId::kBoolean);
@@ -186,13 +186,16 @@ class Groups {
       KeepRows(order, groups, rows);
     }
     std::vector<Type> seen_types;
-    for (const size_t argument : call.arguments) seen_types.push_back(layout_.inputs[argument]->type);
+    for (const size_t argument : call.arguments) {
+      seen_types.push_back(layout_.inputs[argument]->type);
+    }
     seen_types.push_back(Type::Integer());
     KeyTable seen(seen_types);
     for (size_t begin = 0; begin < rows.size; begin += kBatchRows) {
       execution_.context().CheckCanceled();
       const size_t count = std::min(kBatchRows, rows.size - begin);
-      Update(index, rows.Slice(begin, count), {groups.data() + begin, groups.data() + begin + count},
+      Update(index, rows.Slice(begin, count),
+             {groups.data() + begin, groups.data() + begin + count},
              call.distinct ? &seen : nullptr);
     }
   }

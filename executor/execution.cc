@@ -63,11 +63,13 @@ PlanPtr Execution::Optimize(const PlanPtr& plan) {
   return freshet::Optimize(plan, estimator_, context_);
 }
 
-SourcePtr Execution::Open(const PlanPtr& plan, const KeyLookups& lookups, const std::vector<ExprPtr>& conditions) {
+SourcePtr Execution::Open(const PlanPtr& plan, const KeyLookups& lookups,
+                          const std::vector<ExprPtr>& conditions) {
   context_.CheckCanceled();
   const Stopwatch stopwatch;
   const Opening opening{plan, lookups, conditions, *this};
-  SourcePtr source = std::visit([&](const auto& op) { return OpenOperator(op, opening); }, plan->op);
+  SourcePtr source =
+      std::visit([&](const auto& op) { return OpenOperator(op, opening); }, plan->op);
   if (!is_profiling_) return source;
   stopwatch.AddTo(profiles_[plan]);
   return std::make_unique<Profiled>(std::move(source), profiles_[plan]);
@@ -113,7 +115,9 @@ std::vector<Batch> Execution::Scatter(Source& source, const std::vector<Type>& t
     const auto hashes = HashKeys(CanonicalKeys({batch.columns.data(), key_count}), batch.size);
     std::vector<Selection> rows(count);
     for (Selection& bucket : rows) bucket.reserve(2 * batch.size / count);
-    for (uint32_t row = 0; row < batch.size; ++row) rows[BucketOf(hashes[row], count)].push_back(row);
+    for (uint32_t row = 0; row < batch.size; ++row) {
+      rows[BucketOf(hashes[row], count)].push_back(row);
+    }
     for (size_t bucket = 0; bucket < count; ++bucket) {
       pieces[worker * count + bucket].push_back(batch.Select(std::move(rows[bucket])));
     }

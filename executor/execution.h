@@ -46,7 +46,7 @@ class Execution {
   PlanPtr Optimize(const PlanPtr& plan);
   // `conditions` are hints too: those of a filter just above.
   SourcePtr Open(const PlanPtr& plan, const KeyLookups& lookups = {},
- const std::vector<ExprPtr>& conditions = {});
+                 const std::vector<ExprPtr>& conditions = {});
 
   // Calls the task for each index, on all cores if the work is large.
   void ForEach(size_t count, bool is_large, const WorkerPool::Task& task);

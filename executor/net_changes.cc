@@ -90,7 +90,8 @@ SourcePtr OpenOperator(const op::NetChanges& /*net*/, const Opening& opening) {
   const PlanPtr& lost = opening.input(0);
   Batch lost_rows = execution.Collect(*execution.Open(lost), TypesOf(lost->columns));
   const bool has_lost_rows = lost_rows.size > 0;
-  auto gained = std::make_unique<NetChanges>(std::move(lost_rows), execution.Open(opening.input(1)));
+  auto gained =
+      std::make_unique<NetChanges>(std::move(lost_rows), execution.Open(opening.input(1)));
   if (!has_lost_rows) return gained;
   std::vector<Batch> batches = execution.Materialize(*gained);
   batches.insert(batches.begin(), gained->LostRows());

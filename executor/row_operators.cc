@@ -143,7 +143,8 @@ SourcePtr OpenOperator(const op::Project& project, const Opening& opening) {
     return Substitute(part, opening.plan->columns, project.exprs);
   });
   return Projected(opening.execution.Open(opening.input(), lookups),
-                   ByPosition(project.exprs, opening.input()->columns), opening.execution.context());
+                   ByPosition(project.exprs, opening.input()->columns),
+                   opening.execution.context());
 }
 
 SourcePtr OpenOperator(const op::Limit& limit, const Opening& opening) {

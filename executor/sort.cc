@@ -32,7 +32,8 @@ class Sorter {
                            work(run * length);
                          });
     };
-    for_each_run(kLargeRows, [&](size_t begin) { std::sort(at(begin), at(begin + kLargeRows), less); });
+    for_each_run(kLargeRows,
+                 [&](size_t begin) { std::sort(at(begin), at(begin + kLargeRows), less); });
     for (size_t length = kLargeRows; length < order.size(); length *= 2) {
       for_each_run(2 * length, [&](size_t begin) {
         std::inplace_merge(at(begin), at(begin + length), at(begin + 2 * length), less);
@@ -95,7 +96,8 @@ SourcePtr OpenOperator(const op::Sort& sort, const Opening& opening) {
                 ByPosition(exprs, columns), execution.context());
   const Sorter sorter(sort, execution);
   if (sorter.WantsFew()) rows = sorter.Winnow(*rows, TypesOf(exprs));
-  Batch sorted = sorter.Sorted(execution.Collect(*rows, TypesOf(exprs)), /*may_use_all_cores=*/true);
+  Batch sorted =
+      sorter.Sorted(execution.Collect(*rows, TypesOf(exprs)), /*may_use_all_cores=*/true);
   sorted.columns.resize(columns.size());
   return std::make_unique<Ordered>(std::move(sorted));
 }

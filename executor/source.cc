@@ -54,7 +54,9 @@ std::shared_ptr<const KeyTable> PartsOf(const KeyTable& values, const std::vecto
 
 }  // namespace
 
-SourcePtr SourceOf(const std::vector<Batch>& batches) { return std::make_unique<MemorySource>(batches); }
+SourcePtr SourceOf(const std::vector<Batch>& batches) {
+  return std::make_unique<MemorySource>(batches);
+}
 
 Generator<Batch> InBatches(Batch rows) {
   for (size_t begin = 0; begin < rows.size; begin += kBatchRows) {

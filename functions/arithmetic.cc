@@ -175,8 +175,9 @@ ExprPtr MakeNegation(ExprPtr operand) {
 ExprPtr BindOperator(const CallSite& call) {
   RequireArguments(call, call.name == "+" || call.name == "-" ? 1 : 2, 2);
   ExprPtr first = call.arguments[0];
-  if (call.arguments.size() == 2)
+  if (call.arguments.size() == 2) {
     return MakeBinary(call.name, first, call.arguments[1], call.dialect);
+  }
   if (first->type.id != TypeId::kInterval) first = CastToNumeric(first);
   return call.name == "-" ? MakeNegation(first) : first;
 }

@@ -85,8 +85,9 @@ Vector ToFloats(const KernelCall& call) {
   if (source == TypeId::kNumber) {
     return MapRows(call, [](Decimal value) { return DecimalToFloat(value); });
   }
-  if (source == TypeId::kBoolean)
+  if (source == TypeId::kBoolean) {
     return MapRows(call, [](bool value) { return value ? 1.0 : 0.0; });
+  }
   return MapRows(call, [](Variant value) -> std::optional<double> {
     if (value.kind() == VariantKind::kDouble) return value.floating();
     if (value.kind() == VariantKind::kNumber) return DecimalToFloat(value.number());

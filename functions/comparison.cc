@@ -37,8 +37,9 @@ ExprPtr ConstantAtScale(const Expr& operand, int scale) {
 // A value that is too large for the new scale becomes one beyond all those of the other side.
 ExprPtr RaiseScale(ExprPtr operand, int scale) {
   const int precision = operand->type.precision - operand->type.scale + scale;
-  if (precision <= kMaxPrecision)
+  if (precision <= kMaxPrecision) {
     return MakeCast(std::move(operand), Type::Number(precision, scale));
+  }
   return MakeRowCall(
       {.name = "cast", .detail = "saturating"}, Type::Number(kMaxPrecision, scale),
       {std::move(operand)}, [scale](Decimal value) {

@@ -14,8 +14,9 @@ Vector FindNulls(const KernelCall& call) {
   const Vector& values = call.arguments[0];
   if (values.nulls() == nullptr) return Vector::Constant(Value::Boolean(false), call.rows);
   Vector result = Vector::Allocate(TypeId::kBoolean, call.rows);
-  for (size_t row = 0; row < call.rows; ++row)
+  for (size_t row = 0; row < call.rows; ++row) {
     result.mutable_data<bool>()[row] = values.IsNull(row);
+  }
   return result;
 }
 

@@ -142,8 +142,9 @@ struct FunctionRegistry::Entries {
 
   Entry& FindOrAdd(std::string_view name) {
     std::shared_ptr<Entry>& entry = by_name[std::string(name)];
-    if (!entry || entry->name != name)
+    if (!entry || entry->name != name) {
       entry = std::make_shared<Entry>(Entry{std::string(name), family});
+    }
     return *entry;
   }
 

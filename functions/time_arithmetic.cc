@@ -97,8 +97,9 @@ Type TypeBesideMoment(std::string_view op, Type moment, const Expr& untyped) {
 
 // Null if the operator does not apply. Requires: `op` is + or -.
 ExprPtr MakeAdditive(std::string_view op, ExprPtr left, ExprPtr right, Dialect dialect) {
-  if (op == "+" && !IsMoment(left->type.id) && right->type.id != TypeId::kInterval)
+  if (op == "+" && !IsMoment(left->type.id) && right->type.id != TypeId::kInterval) {
     std::swap(left, right);
+  }
   if (IsUntyped(left->type)) {
     left = MakeCast(left, IsMoment(right->type.id) ? right->type : TypeId::kTimestampNtz);
   } else if (IsUntyped(right->type)) {

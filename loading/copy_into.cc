@@ -67,8 +67,9 @@ ast::Options OptionsOf(const ast::CopyIntoTable& statement, const Location& loca
 FileFormat ChooseFormat(const ast::Options& options, const Location& location, StatementRun& run) {
   const ast::Option* given = ast::FindOption(options, "file_format");
   try {
-    if (given != nullptr)
+    if (given != nullptr) {
       return FormatOf(ResolveFormat(*given, run.catalog(), run.session().scope()));
+    }
     return FormatOf(location.stage ? StageFormatOptions(*location.stage, run) : ast::Options());
   } catch (SqlError& error) {
     const bool is_inline = given != nullptr && !given->value.options.empty() &&

@@ -8,8 +8,8 @@
 
 namespace freshet {
 
-// Failures in a row, towards suspending a task or a dynamic table. Runs may be milliseconds apart, so
-// one counts only if the last that did is half a minute old. A fault of the server never counts.
+// Failures in a row, towards suspending a task or a dynamic table. Runs may be milliseconds apart,
+// so one counts only if the last that did is half a minute old. A fault of the server never counts.
 struct FailureCount {
   int64_t count = 0;
   Micros last_counted = 0;

@@ -19,8 +19,9 @@ constexpr int64_t kMostRows = 10'000;
 ObjectId TableNamed(const std::string& name, Store& store) {
   const std::string key = "history/" + name;
   Transaction transaction(store);
-  if (const std::optional<std::string> stored = transaction.GetRecord(key))
+  if (const std::optional<std::string> stored = transaction.GetRecord(key)) {
     return ReadKeyPart(*stored, 0);
+  }
   const ObjectId table = store.NewId();
   transaction.PutRecord(key, KeyPart(table));
   transaction.Commit();
@@ -91,8 +92,9 @@ std::vector<Row> History::Newest(const Condition& condition, int64_t limit, Stat
                                  std::vector<Row> unstored) const {
   ColumnPool pool;
   const PlanPtr stored = Scan(pool);
-  for (Row& row : unstored)
+  for (Row& row : unstored) {
     row.insert(row.end(), {Value::Of(TypeId::kRowId, MakeInt128(INT64_MAX, 0)), Value()});
+  }
   const PlanPtr listed =
       MakeRows(name_, {Batch::FromRows(TypesOf(stored->columns), unstored)}, stored->columns);
   const PlanPtr scan = MakePlan(op::UnionAll(), {stored, listed}, stored->columns);

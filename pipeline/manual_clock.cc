@@ -29,8 +29,9 @@ Value AdvanceAfterwards(Background& background, Interval step, StatementRun& run
   if (run.session().block().status() != TransactionStatus::kIdle) {
     throw SqlError(SqlState::kActiveTransaction, "the clock cannot be moved inside a transaction");
   }
-  if (background.IsJob(run.session()))
+  if (background.IsJob(run.session())) {
     throw SqlError(SqlState::kWrongState, "a task cannot move the clock");
+  }
   const Micros target = AddInterval({.wall = run.now()}, step, TimeZone()).wall;
   if (target < run.now()) throw InvalidArgument("the clock cannot go back");
   run.Afterwards(

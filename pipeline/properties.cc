@@ -50,14 +50,16 @@ std::optional<Micros> ParseDuration(std::string_view text) {
   int64_t count = 0;
   if (!absl::SimpleAtoi(lower.substr(0, letters), &count) || count <= 0) return std::nullopt;
   for (const Unit& unit : kUnits) {
-    const bool is_named = word == unit.name || word == Concat(unit.name, "s") || word == unit.letters;
+    const bool is_named =
+        word == unit.name || word == Concat(unit.name, "s") || word == unit.letters;
     if (is_named && count <= kLongestDuration / unit.length) return count * unit.length;
   }
   return std::nullopt;
 }
 
 std::string DurationText(Micros duration) {
-  const Unit& unit = *std::ranges::find_if(kUnits, [&](const Unit& u) { return duration % u.length == 0; });
+  const Unit& unit =
+      *std::ranges::find_if(kUnits, [&](const Unit& u) { return duration % u.length == 0; });
   return Concat(duration / unit.length, " ", unit.name, duration == unit.length ? "" : "s");
 }
 

@@ -37,8 +37,9 @@ class Describer {
     static constexpr std::array kKinds = {"Inner", "Left", "Full", "Semi", "Anti", "Mark"};
     const JoinKeys keys = SplitJoinCondition(join.condition, *plan_.inputs[0], *plan_.inputs[1]);
     const bool has_one_row = HasAtMostOneRow(*plan_.inputs[0]) || HasAtMostOneRow(*plan_.inputs[1]);
-    if (!has_one_row && join.kind == JoinKind::kInner && Conjuncts(join.condition).empty())
+    if (!has_one_row && join.kind == JoinKind::kInner && Conjuncts(join.condition).empty()) {
       return "Cross Join";
+    }
     const char* without_keys = has_one_row ? "One-Row " : "Nested Loop ";
     return Concat(keys.left.empty() ? without_keys : "Hash ",
                   kKinds.at(static_cast<size_t>(join.kind)), " Join: ", Text(join.condition),

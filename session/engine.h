@@ -23,7 +23,7 @@ inline constexpr const char* kOwner = "freshet";
 struct EngineOptions {
   std::filesystem::path data_folder;
   std::optional<std::filesystem::path> stage_root;
-  std::optional<Micros> manual_clock;  // Where a new folder's clock starts.
+  std::optional<Micros> manual_clock;        // Where a new folder's clock starts.
   std::optional<size_t> memory_limit_bytes;  // By default, most of the machine's memory.
 };
 

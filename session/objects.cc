@@ -165,8 +165,9 @@ ObjectPtr Creation::FindHolder() const {
 
 Result Creation::Commit(const std::function<void(CatalogEdit&)>& also) {
   run_.EditCatalog([&](CatalogEdit& edit) {
-    if (existing_ && altered() == nullptr)
+    if (existing_ && altered() == nullptr) {
       DropObject(existing_->id, run_.engine().handlers(), edit);
+    }
     StoreObject(object_, altered(), edit, run_);
     if (also) also(edit);
   });

@@ -12,8 +12,8 @@ class Store;
 class Transaction;
 
 // Hands out the values of sequences, outside any transaction. Values are reserved on disk some way
-// ahead, so a crash leaves a gap and never a repeat; a clean stop leaves none. Safe to call from any
-// thread. A sequence's properties are "start" and "increment".
+// ahead, so a crash leaves a gap and never a repeat; a clean stop leaves none. Safe to call from
+// any thread. A sequence's properties are "start" and "increment".
 class Sequences {
  public:
   explicit Sequences(Store& store) : store_(store) {}

@@ -73,8 +73,9 @@ void StatementRun::ReadRows(const PlanPtr& plan, const std::function<void(const 
 Engine& StatementRun::engine() const { return session_.engine(); }
 
 Execution& StatementRun::execution() {
-  if (!execution_)
+  if (!execution_) {
     execution_ = std::make_unique<Execution>(engine().resources(), *transaction_, *this);
+  }
   return *execution_;
 }
 

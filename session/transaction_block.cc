@@ -103,7 +103,8 @@ void TransactionBlock::RollBackToSavepoint(const std::string& name) {
 }
 
 auto TransactionBlock::FindSavepoint(const std::string& name) -> std::vector<Savepoint>::iterator {
-  const auto newest = std::ranges::find(savepoints_.rbegin(), savepoints_.rend(), name, &Savepoint::name);
+  const auto newest =
+      std::ranges::find(savepoints_.rbegin(), savepoints_.rend(), name, &Savepoint::name);
   if (newest == savepoints_.rend()) {
     throw SqlError(kInvalidSavepoint, Concat("savepoint ", Quoted(name), " does not exist"));
   }

@@ -13,8 +13,8 @@ namespace freshet {
 enum class TransactionStatus : uint8_t { kIdle, kInBlock, kFailed };
 
 // A session's place in a transaction. Outside BEGIN, the statements of one request share a
-// transaction that the request's end commits. Inside, DDL commits the work so far and the block goes
-// on with a new transaction.
+// transaction that the request's end commits. Inside, DDL commits the work so far and the block
+// goes on with a new transaction.
 class TransactionBlock {
  public:
   explicit TransactionBlock(Store& store) : store_(store) {}

@@ -96,8 +96,9 @@ void Compaction::Copy(Store& store, bool live) {
     if (kept.empty()) continue;
     std::vector<int64_t>& addresses = new_addresses_[source.id];
     addresses.resize(source.segment->rows());
-    for (size_t i = 0; i < kept.size(); ++i)
+    for (size_t i = 0; i < kept.size(); ++i) {
       addresses[kept[i]] = MakeAddress(id, copied.size() + i);
+    }
     Batch batch{.size = kept.size()};
     for (const StoredColumn& column : ColumnsToCopy(source)) {
       batch.columns.push_back(source.segment->Open(column)->Gather(kept));

@@ -31,8 +31,9 @@ std::vector<int64_t> Halves(const Vector& values, bool high) {
   if (const bool* nulls = values.nulls()) {
     const size_t first = std::find(nulls, nulls + values.size(), false) - nulls;
     const int64_t filler = first < values.size() ? halves[first] : 0;
-    for (size_t row = 0; row < halves.size(); ++row)
+    for (size_t row = 0; row < halves.size(); ++row) {
       halves[row] = nulls[row] ? filler : halves[row];
+    }
   }
   return halves;
 }

@@ -101,8 +101,9 @@ Upkeep::Outcome Upkeep::Tend(ObjectId id) {
   locks.Acquire({id, LockKind::kSchema, /*shared=*/true}, {kLockPatience});
   if (table->dropped_at() != 0) {
     if (store_.OldestSnapshot() < table->dropped_at()) return Outcome::kTryLater;
-    for (const Partition& partition : table->ClosedPartitions())
+    for (const Partition& partition : table->ClosedPartitions()) {
       store_.indexes().Forget(partition.id);
+    }
     store_.ForgetTable(id);
     return Outcome::kDone;
   }

@@ -119,8 +119,9 @@ BoundAggregate MakeExtreme(ExprPtr argument) {
         [](const BestRow<kIsMax>& best) { return best.key; });
   }
   function.create = [type](EvalContext&) -> std::unique_ptr<Accumulator> {
-    if (type.precision > 18)
+    if (type.precision > 18) {
       return std::make_unique<IntegerExtremeAccumulator<Int128, kIsMax>>(type);
+    }
     return std::make_unique<IntegerExtremeAccumulator<int64_t, kIsMax>>(type);
   };
   return {std::make_shared<const AggregateFunction>(std::move(function)), {std::move(argument)}};

@@ -344,8 +344,9 @@ Variant PairUp(KernelScope& scope, Variant keys, Variant values) {
   for (size_t i = 0; i < keys.size(); ++i) {
     const Variant key = keys.value(i);
     if (key.is_hole() || key.is_null()) continue;
-    if (key.kind() != VariantKind::kString)
+    if (key.kind() != VariantKind::kString) {
       throw InvalidArgument("an object's key must be a string");
+    }
     builder.AddKey(key.string());
     values.value(i).is_hole() ? builder.AddNull() : builder.Add(values.value(i));
   }

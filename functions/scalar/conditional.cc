@@ -33,8 +33,9 @@ ExprPtr ExpandDecode(const Arguments& arguments) {
 
 ExprPtr BindDecode(const CallSite& call) {
   RequireArguments(call, 3, kAnyNumber);
-  if (VolatilityOf(*call.arguments[0]) != Volatility::kVolatile)
+  if (VolatilityOf(*call.arguments[0]) != Volatility::kVolatile) {
     return ExpandDecode(call.arguments);
+  }
   return MakeComposite(call.name, call.arguments, ExpandDecode);
 }
 

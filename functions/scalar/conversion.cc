@@ -137,11 +137,13 @@ ExprPtr BindToBinary(const CallSite& call) {
 ExprPtr MakeScaledEpoch(const CallSite& call, TypeId target) {
   const auto digits =
       ConstantArgument(call, call.arguments[1], Type::Integer(9), "scale").Get<int>();
-  if (digits < 0 || digits > 9)
+  if (digits < 0 || digits > 9) {
     throw InvalidArgument(Concat("scale ", digits, " is not from 0 to 9"));
+  }
   ExprPtr count = call.arguments[0];
-  if (count->type.id != TypeId::kNumber)
+  if (count->type.id != TypeId::kNumber) {
     count = Convert(call, count, Type::Number(kMaxPrecision, 6));
+  }
   return MakeRowCall({.name = call.name}, target, {count, MakeConstant(Value::Integer(digits))},
                      [is_try = IsTry(call)](Decimal number, int64_t scale) {
                        const Int128 nanos =

@@ -144,8 +144,9 @@ ExprPtr BindTimeSlice(const CallSite& call) {
 ExprPtr BindLastDay(const CallSite& call) {
   RequireArguments(call, 1, 2);
   const DatePart unit = call.arguments.size() == 2 ? DatePartArgument(call, 1) : DatePart::kMonths;
-  if (unit > DatePart::kWeeks)
+  if (unit > DatePart::kWeeks) {
     throw InvalidArgument(Concat("a ", NameOf(unit), " has no last day"));
+  }
   return MakeRowCall(
       WithUnit(call, unit), TypeId::kDate, {MakeCast(call.arguments[0], TypeId::kDate)},
       [unit](Moment date) {

@@ -46,8 +46,9 @@ std::optional<Decimal> RoundDecimal(Decimal value, int64_t places, Rounding roun
   if (StepsAway(rounding, quotient, value.unscaled % divisor, divisor)) {
     quotient += value.unscaled < 0 ? -1 : 1;
   }
-  if (places >= 0 || quotient == 0)
+  if (places >= 0 || quotient == 0) {
     return Decimal{quotient, static_cast<int>(std::max<int64_t>(places, 0))};
+  }
   if (-places > kMaxPrecision) return std::nullopt;
   const std::optional<Int128> whole = Rescale({quotient}, static_cast<int>(-places));
   return whole ? std::optional(Decimal{*whole}) : std::nullopt;
@@ -125,8 +126,9 @@ void RegisterRoundingFunctions(FunctionRegistry& registry) {
   for (const char* name : {"round", "ceil", "floor"}) registry.AddScalar(name, BindRounding);
   registry.AddAliases("ceil", {"ceiling"});
   registry.AddScalar("trunc", [&registry](const CallSite& call) {
-    if (call.arguments.size() != 2 || !IsMoment(call.arguments[0]->type.id))
+    if (call.arguments.size() != 2 || !IsMoment(call.arguments[0]->type.id)) {
       return BindRounding(call);
+    }
     return registry.BindScalar(
         {"date_trunc", {call.arguments[1], call.arguments[0]}, {}, call.dialect, call.context});
   });

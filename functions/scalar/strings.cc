@@ -77,8 +77,9 @@ std::string Padding(Text text, int64_t length, Text filler) {
 
 std::string Reverse(Text text) {
   std::string reversed;
-  for (; !text.empty(); text.remove_suffix(LastCharacter(text).size()))
+  for (; !text.empty(); text.remove_suffix(LastCharacter(text).size())) {
     reversed += LastCharacter(text);
+  }
   return reversed;
 }
 
@@ -224,8 +225,9 @@ void RegisterStringFunctions(FunctionRegistry& registry) {
   RegisterMeasures(registry);
   RegisterSubstrings(registry);
   RegisterTrimsAndPads(registry);
-  for (const char* name : {"||", "concat", "concat_ws"})
+  for (const char* name : {"||", "concat", "concat_ws"}) {
     registry.AddScalar(name, BindConcatenation);
+  }
   registry.Add({.name = "upper", .kernel = Vectorize([](Text text) { return UpperCase(text); })});
   registry.Add({.name = "lower", .kernel = Vectorize([](Text text) { return LowerCase(text); })});
   registry.Add({

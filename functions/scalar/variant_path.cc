@@ -53,8 +53,9 @@ VariantPath::VariantPath(Text text) {
   TextScanner scanner(text);
   while (!scanner.AtEnd()) {
     std::optional<Step> step = ScanStep(scanner);
-    if (!step)
+    if (!step) {
       throw SqlError(SqlState::kInvalidParameter, Concat("invalid path ", QuotedValue(text)));
+    }
     steps_.push_back(*std::move(step));
   }
 }

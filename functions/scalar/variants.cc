@@ -105,8 +105,9 @@ ExprPtr BindParseJson(const CallSite& call) {
 }
 
 Variant ElementAt(Variant array, Int128 index) {
-  if (index < 0)
+  if (index < 0) {
     throw InvalidArgument(Concat("array index ", DecimalToText({index}), " is negative"));
+  }
   return FitsInt64(index) ? array.At(static_cast<size_t>(index)) : Variant();
 }
 

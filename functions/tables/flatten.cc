@@ -42,8 +42,9 @@ class Walk {
   }
 
   bool Next() {
-    if (options_.is_recursive && options_.Expands(value_))
+    if (options_.is_recursive && options_.Expands(value_)) {
       stack_.push_back({value_, 0, path_.size()});
+    }
     for (; !stack_.empty(); stack_.pop_back()) {
       Level& level = stack_.back();
       while (level.next < level.container.size()) {

@@ -95,8 +95,9 @@ BoundWindow BindNthOfFrame(const CallSite& call) {
   int64_t n = call.name == "last_value" ? -1 : 1;
   if (count == 2) {
     n = ConstantArgument(call, call.arguments[1], Type::Integer(18), "position").Get<int64_t>();
-    if (n < 1)
+    if (n < 1) {
       throw InvalidArgument(Concat("nth_value counts from 1, so there is no position ", n));
+    }
   }
   WindowFunction function{
       .name = call.name,
@@ -111,8 +112,9 @@ BoundWindow BindNthOfFrame(const CallSite& call) {
 
 void RegisterNavigationWindows(FunctionRegistry& registry) {
   for (const char* name : {"lag", "lead"}) registry.AddWindow(name, BindShift);
-  for (const char* name : {"first_value", "last_value", "nth_value"})
+  for (const char* name : {"first_value", "last_value", "nth_value"}) {
     registry.AddWindow(name, BindNthOfFrame);
+  }
 }
 
 }  // namespace freshet

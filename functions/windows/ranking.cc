@@ -24,8 +24,9 @@ template <typename T, typename ValueOf>
 Vector ForEachRow(const WindowInput& input, Type type, ValueOf value_of) {
   Vector result = Vector::Allocate(type, input.rows);
   T* values = result.mutable_data<T>();
-  for (uint32_t row = 0; row < input.rows; ++row)
+  for (uint32_t row = 0; row < input.rows; ++row) {
     values[row] = value_of(row, input.partitions[row]);
+  }
   return result;
 }
 

@@ -156,8 +156,9 @@ RecordOrigin CsvReader::Inspect(const CsvRecord& record) {
           !format_.csv.quote && std::ranges::any_of(record.fields, starts_with_quote),
       .has_escaped_delimiter = record.has_escaped_delimiter};
   if (origin.may_be_header) {
-    if (record.field_count == 1 && !record.fields[0].is_quoted)
+    if (record.field_count == 1 && !record.fields[0].is_quoted) {
       CheckDelimiter(record.fields[0].text);
+    }
     const auto names = [](const CsvField& field, const Field& column) {
       return EqualsIgnoreCase(TrimBlanks(field.text), column.name);
     };

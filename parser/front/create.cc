@@ -78,8 +78,9 @@ NewStatement ReadCreate(Cursor& cursor) {
   if (head.kind == ObjectKind::kView) return ReadCreateView(cursor, std::move(head));
   if (head.kind == ObjectKind::kStream) return ReadCreateStream(cursor, std::move(head));
   if (head.kind == ObjectKind::kTask) return ReadCreateTask(cursor, std::move(head));
-  if (head.kind == ObjectKind::kDynamicTable)
+  if (head.kind == ObjectKind::kDynamicTable) {
     return ReadCreateDynamicTable(cursor, std::move(head));
+  }
   if (cursor.IsAny({"from share", "from listing"})) {
     throw Unsupported("a database from a share or a listing").At(cursor.offset());
   }

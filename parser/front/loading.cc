@@ -142,8 +142,9 @@ NewStatement ReadCopy(Cursor& cursor) {
   auto copy = std::make_shared<ast::CopyFromClient>();
   copy->table = cursor.ReadObjectName();
   if (cursor.Is("(")) copy->columns = cursor.ReadIdentifierList();
-  if (!cursor.Accept("from"))
+  if (!cursor.Accept("from")) {
     return ReadCopyToClient(cursor, SelectFrom(copy->table, copy->columns));
+  }
   copy->options = ReadClientOptions(cursor, "stdin");
   return copy;
 }

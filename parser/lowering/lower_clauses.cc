@@ -138,8 +138,9 @@ void Lowering::ApplyEffect(const Phrase& phrase, const Token& origin, Level& lev
       output_.Add(std::exchange(level.has_window_clause, true) ? "," : "window", origin);
       level.in_qualify = phrase.effect == Effect::kQualify;
       if (level.in_qualify) {
-        for (const char* text : {R"("$qualify" as)", "(", "partition by"})
+        for (const char* text : {R"("$qualify" as)", "(", "partition by"}) {
           output_.Add(text, origin);
+        }
       }
       level.after_operand = false;
       return;

@@ -133,8 +133,9 @@ void ReadTimeTravel(Cursor& cursor, int depth_limit, ast::TableRef& table) {
 }
 
 bool AtTableClause(const Cursor& cursor) {
-  if (cursor.IsAny({"sample", "tablesample"}))
+  if (cursor.IsAny({"sample", "tablesample"})) {
     return cursor.Peek(1).Is("(") || cursor.Peek(2).Is("(");
+  }
   return cursor.IsAny(
       {"pivot (", "unpivot (", "unpivot include", "unpivot exclude", "match_condition ("});
 }

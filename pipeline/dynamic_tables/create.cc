@@ -20,8 +20,9 @@ void ListColumns(const std::vector<ast::ColumnDefinition>& listed, Object& table
   for (const ast::ColumnDefinition& definition : listed) {
     Column& column = table.columns.emplace_back(
         Column{.name = definition.name.text, .comment = definition.comment});
-    if (definition.type)
+    if (definition.type) {
       column.stored.type = ResolveType(*definition.type, table.definition.dialect);
+    }
     table.properties[kListedTypes] += definition.type ? "1" : "0";
   }
 }
@@ -91,8 +92,9 @@ void Backfill(const ast::Option& option, const Object& table, const Definition& 
   if (!definition.frozen) return;
   const PlanPtr rows = BindScan(source, binding).plan;
   op::Project casts;
-  for (size_t i = 0; i < table.columns.size(); ++i)
+  for (size_t i = 0; i < table.columns.size(); ++i) {
     casts.exprs.push_back(MakeCast(rows->columns[i].ref(), table.columns[i].type()));
+  }
   const PlanPtr frozen =
       MakeFilter(MakePlan(std::move(casts), {rows}, definition.query->columns), definition.frozen);
   const PlanPtr identified = MakeRecomputed(frozen, binding.columns).stages[0];
@@ -128,8 +130,9 @@ Result CreateDynamicTable(const ast::CreateDynamicTable& statement, StatementRun
     TakeOver(*creation.altered(), table);
     return creation.Commit();
   }
-  if (const ast::Option* backfill = FindOption(statement.options, "backfill_from"))
+  if (const ast::Option* backfill = FindOption(statement.options, "backfill_from")) {
     Backfill(*backfill, table, *draft, run);
+  }
   if (table.Property("initialize") == "ON_SCHEDULE") return creation.Commit();
 
   const GraphRefresh inputs =

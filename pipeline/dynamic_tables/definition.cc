@@ -115,8 +115,9 @@ void Complete(Definition& definition, const PlanPtr& query) {
   definition.scanned = ScannedTables(query);
   definition.fingerprint = definition.plan.Fingerprint();
   for (const auto& [read, name] : definition.reads) definition.fingerprint += Concat(" ", read->id);
-  for (const Field& field : definition.fields)
+  for (const Field& field : definition.fields) {
     definition.fingerprint += Concat(" ", SqlName(field.name));
+  }
   if (definition.frozen) {
     definition.fingerprint += " frozen " + *definition.table->Property(kFrozenWhere);
     AddClockCalls(definition.frozen, definition.clock_calls);
@@ -161,8 +162,9 @@ DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Eng
   // Pruned at once, so that a column which nothing uses is no obstacle.
   const PlanPtr plan =
       PruneColumns(Shape(BindQuery(*query, binding), *table, binding, definition->fields));
-  for (const ObjectPtr& read : binding.reads)
+  for (const ObjectPtr& read : binding.reads) {
     definition->reads.emplace_back(read, catalog.QualifiedName(*read));
+  }
   BoundQuery shaped{plan};
   for (const Field& field : definition->fields) shaped.names.push_back(field.name);
   definition->frozen = BindFrozen(*table, shaped, binding);

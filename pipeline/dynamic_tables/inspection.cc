@@ -34,8 +34,9 @@ Result ExplainRefresh(const ast::Alter& statement, StatementRun& run, Refresher&
     lines = definition->plan.Explain(definition->columns);
   } else {
     const auto nothing = [](const PlanPtr& /*plan*/) { return ""; };
-    for (const std::string& line : ExplainPlan(definition->query, definition->columns, nothing))
+    for (const std::string& line : ExplainPlan(definition->query, definition->columns, nothing)) {
       lines.push_back("  " + line);
+    }
   }
   std::vector<Row> rows;
   for (const std::string& line : lines) rows.push_back({Value::String(line)});

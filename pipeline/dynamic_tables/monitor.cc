@@ -58,8 +58,9 @@ Value Seconds(Micros length) { return Value::Of(kSeconds, length / kMillisecond)
 std::optional<std::string> SuspensionOf(const Graph& graph, const Graph::Node& node) {
   if (std::optional<std::string> own = node.table->Property(kSuspended)) return own;
   for (const Graph::Node* other : graph.WithUpstream(node.upstream)) {
-    if (const std::optional<std::string> code = other->table->Property(kSuspended))
+    if (const std::optional<std::string> code = other->table->Property(kSuspended)) {
       return "UPSTREAM_" + *code;
+    }
   }
   return std::nullopt;
 }
@@ -215,18 +216,22 @@ std::vector<Row> Monitor::ListTables(const HistoryArguments& arguments, Statemen
   const Value* name = arguments.Find("name");
   std::set<ObjectId> listed;
   for (const auto& [id, node] : graph->nodes()) {
-    if (name != nullptr && !HasName(*node.table, ParseObjectName(name->Get<Text>()), run.catalog()))
+    if (name != nullptr &&
+        !HasName(*node.table, ParseObjectName(name->Get<Text>()), run.catalog())) {
       continue;
+    }
     listed.insert(id);
-    if (name != nullptr && arguments.IsTrue("include_connected"))
+    if (name != nullptr && arguments.IsTrue("include_connected")) {
       listed.merge(Connected(*graph, id));
+    }
   }
   const Value* start = arguments.Find("refresh_data_timestamp_start");
   const Micros since = start != nullptr ? start->Get<Micros>() : run.now() - 7 * kDay;
   std::vector<Row> rows;
   for (const ObjectId id : listed) {
-    if (std::ssize(rows) < arguments.Limit())
+    if (std::ssize(rows) < arguments.Limit()) {
       rows.push_back(ToRow(TableFields(), TableRow(*graph, *graph->Find(id), since, run)));
+    }
   }
   return rows;
 }
@@ -244,8 +249,9 @@ NamedValues Monitor::TableRow(const Graph& graph, const Graph::Node& node, Micro
   values["last_completed_refresh_state"] = refreshes[0].state;
   values["last_completed_refresh_state_code"] = refreshes[0].code;
   values["last_completed_refresh_state_message"] = refreshes[0].message;
-  if (const std::optional<Micros> lag = OwnLag(table))
+  if (const std::optional<Micros> lag = OwnLag(table)) {
     AddLagFigures(refreshes, *lag, run.now() - since, values);
+  }
   return values;
 }
 

@@ -156,8 +156,9 @@ bool HasMostlyChanged(const RefreshState& from, const RefreshState& to,
   for (const auto& [input, through] : to.inputs) {
     const auto count = [&, table = input](RowSet rows) {
       int64_t total = 0;
-      for (const PartitionScan& scan : transaction.Scan(table, rows))
+      for (const PartitionScan& scan : transaction.Scan(table, rows)) {
         total += static_cast<int64_t>(scan.MostRows());
+      }
       return total;
     };
     const Version after = from.inputs.at(input);
@@ -208,8 +209,9 @@ RefreshOutcome Refresh(const Object& table, const Definition& definition,
   for (const ObjectId input : definition.scanned) to.inputs[input] = moment.VersionOf(input);
   RefreshOutcome outcome{"NO_DATA"};
   if (IsBehind(definition, from, moment.time, transaction.store())) {
-    for (const ObjectId hidden : from.hidden_tables)
+    for (const ObjectId hidden : from.hidden_tables) {
       transaction.Lock({hidden, LockRequest::Kind::kWrite}, {});
+    }
     run.SetMoment(moment.time, definition.time_zone, moment.catalog);
     const std::optional<RefreshOutcome> forced =
         ForcedRecompute(table, definition, from, to, transaction);

@@ -34,12 +34,12 @@ struct RefreshOutcome {
 };
 
 // Whether a refresh at this time might change anything.
-bool IsBehind(const Definition& definition, const RefreshState& state, Micros time, const Store& store);
+bool IsBehind(const Definition& definition, const RefreshState& state, Micros time,
+              const Store& store);
 
 // Brings the table's rows, hidden tables and state to the moment, in the statement's transaction.
 // `table` has the definition's fields. Requires: its write lock, taken before the snapshot.
-RefreshOutcome Refresh(const Object& table, const Definition& definition, const DataTimestamp& moment,
-                       StatementRun& run);
-
+RefreshOutcome Refresh(const Object& table, const Definition& definition,
+                       const DataTimestamp& moment, StatementRun& run);
 
 }  // namespace freshet

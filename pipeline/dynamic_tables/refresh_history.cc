@@ -69,8 +69,9 @@ void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& mo
   event["refresh_trigger"] = Value::String(kTriggers.at(static_cast<size_t>(report.trigger)));
   event["target_lag_sec"] = LagInSeconds(*report.table);
   if (const std::optional<Micros> lag = OwnLag(*report.table)) {
-    if (report.previous_timestamp)
+    if (report.previous_timestamp) {
       event["completion_target"] = Value::Instant(*report.previous_timestamp + *lag);
+    }
   }
   if (report.error) {
     const bool was_canceled = report.error->state() == SqlState::kCanceled;
@@ -83,8 +84,9 @@ void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& mo
     event["state_code"] = Value::String("SUCCESS");
     event["refresh_action"] = Value::String(report.outcome.action);
     event["statistics"] = Statistics(report.outcome, ended - report.started);
-    if (!report.outcome.reinit_reason.empty())
+    if (!report.outcome.reinit_reason.empty()) {
       event["reinit_reason"] = Value::String(report.outcome.reinit_reason);
+    }
   }
   rows_.Append(event, transaction);
 }
@@ -104,8 +106,9 @@ std::vector<RefreshHistory::Summary> RefreshHistory::Summaries(const std::string
     const auto value = [&](const char* column) { return row[rows_.PositionOf(column)]; };
     Summary summary{value("state"), value("state_code"), value("state_message"),
                     value("data_timestamp").Get<Micros>(), value("refresh_end_time").Get<Micros>()};
-    if (const Value target = value("completion_target"); !target.is_null())
+    if (const Value target = value("completion_target"); !target.is_null()) {
       summary.completion_target = target.Get<Micros>();
+    }
     summaries.push_back(std::move(summary));
   }
   return summaries;
@@ -119,8 +122,9 @@ std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, Stateme
     const Value* start = arguments.Find("data_timestamp_start");
     std::vector<ExprPtr> tests = {
         is("data_timestamp", ">=", start != nullptr ? *start : Value::Instant(run.now() - kDay))};
-    if (const Value* end = arguments.Find("data_timestamp_end"))
+    if (const Value* end = arguments.Find("data_timestamp_end")) {
       tests.push_back(is("data_timestamp", "<=", *end));
+    }
     if (const Value* name = arguments.Find("name")) {
       const std::vector<ast::Identifier> parts = ParseObjectName(name->Get<Text>()).parts;
       static constexpr std::array kFromLast = {"name", "schema_name", "database_name"};
@@ -136,8 +140,9 @@ std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, Stateme
       tests.push_back(call("startswith", {call("lower", {column("qualified_name")}),
                                           call("lower", {MakeConstant(*prefix)})}));
     }
-    if (arguments.IsTrue("error_only"))
+    if (arguments.IsTrue("error_only")) {
       tests.push_back(is("state", "<>", Value::String("SUCCEEDED")));
+    }
     return MakeAnd(std::move(tests));
   };
   return rows_.Newest(condition, arguments.Limit(), run);

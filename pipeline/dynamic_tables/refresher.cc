@@ -33,8 +33,9 @@ void GraphRefresh::ThrowIfFailed() const {
 
 GraphPtr Refresher::GraphOf(const CatalogPtr& catalog) {
   const std::lock_guard lock(graph_mutex_);
-  if (!graph_ || graph_->catalog() != catalog)
+  if (!graph_ || graph_->catalog() != catalog) {
     graph_ = std::make_shared<Graph>(catalog, graph_.get(), engine_);
+  }
   return graph_;
 }
 

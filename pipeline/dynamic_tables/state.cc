@@ -41,10 +41,13 @@ RefreshState ReadState(ObjectId table, const Transaction& transaction) {
   return state;
 }
 
-void WriteState(ObjectId table, const std::optional<RefreshState>& state, Transaction& transaction) {
+void WriteState(ObjectId table, const std::optional<RefreshState>& state,
+                Transaction& transaction) {
   const RefreshState previous = ReadState(table, transaction);
   const RefreshState next = state.value_or(RefreshState());
-  for (const auto& [input, version] : previous.inputs) transaction.Pin({table, input}, std::nullopt);
+  for (const auto& [input, version] : previous.inputs) {
+    transaction.Pin({table, input}, std::nullopt);
+  }
   for (const auto& [input, version] : next.inputs) transaction.Pin({table, input}, version);
   for (const ObjectId hidden : previous.hidden_tables) {
     if (std::ranges::count(next.hidden_tables, hidden) > 0) continue;

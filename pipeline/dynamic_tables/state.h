@@ -16,14 +16,14 @@ class Transaction;
 struct RefreshState {
   std::optional<Micros> data_timestamp;  // Missing until the first refresh.
   std::string fingerprint;               // Of the definition that made the rows.
-  std::map<ObjectId, Version> inputs;    // The version at which each table was read. Each is pinned.
-  std::vector<ObjectId> hidden_tables;   // By stage.
+  std::map<ObjectId, Version> inputs;   // The version at which each table was read. Each is pinned.
+  std::vector<ObjectId> hidden_tables;  // By stage.
   FailureCount failures;
 };
 
 RefreshState ReadState(ObjectId table, const Transaction& transaction);
-// Also moves the pins, and drops the hidden tables that the previous state had and this one has not.
-// A missing state removes everything. Requires: the table's write lock or its exclusive one.
+// Also moves the pins, and drops the hidden tables that the previous state had and this one has
+// not. A missing state removes everything. Requires: the table's write lock or its exclusive one.
 void WriteState(ObjectId table, const std::optional<RefreshState>& state, Transaction& transaction);
 
 }  // namespace freshet

@@ -24,8 +24,9 @@ Result RefreshByHand(const ast::Alter& statement, StatementRun& run, Refresher& 
   names.insert(names.begin(), statement.name);
   std::vector<ObjectId> tables;
   for (const ast::ObjectName& name : names) {
-    if (const ObjectPtr table = FindObject(statement.kind, name, statement.if_exists, run))
+    if (const ObjectPtr table = FindObject(statement.kind, name, statement.if_exists, run)) {
       tables.push_back(table->id);
+    }
   }
   const GraphRefresh refresh =
       refresher.RefreshGraph(tables, RefreshTrigger::kManual, run.session());

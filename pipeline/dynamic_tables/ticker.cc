@@ -32,8 +32,9 @@ void Ticker::Survey() {
   lock.unlock();
   for (const auto& [id, node] : graph->nodes()) {
     const Graph::Node* before = previous ? previous->Find(id) : nullptr;
-    if (before != nullptr && before->lag != node.lag)
+    if (before != nullptr && before->lag != node.lag) {
       background_.scheduler().Disarm({JobName::Kind::kRefresh, id});
+    }
   }
   const Transaction transaction(store);
   std::set<ObjectId> armed;
@@ -56,8 +57,9 @@ void Ticker::Tick(ObjectId table) {
     const GraphRefresh refresh =
         refresher_.RefreshGraph({table}, RefreshTrigger::kScheduled, *session);
     const bool has_failed = refresh.reports.contains(table) && refresh.reports.at(table).error;
-    if (has_failed || !node->definition || !node->definition->clock_calls.empty())
+    if (has_failed || !node->definition || !node->definition->clock_calls.empty()) {
       Arm(*graph, table, armed);
+    }
   } catch (...) {
     Arm(*graph, table, armed);
     throw;
@@ -77,8 +79,9 @@ std::optional<Micros> Ticker::DataTimestampOf(const Graph::Node& node,
                                               const Transaction& transaction) const {
   const ObjectId id = node.table->id;
   const RefreshState state = ReadState(id, transaction);
-  if (!state.data_timestamp || !node.lag || !node.definition || state.failures.count > 0)
+  if (!state.data_timestamp || !node.lag || !node.definition || state.failures.count > 0) {
     return state.data_timestamp;
+  }
   if (background_.scheduler().IsDue({JobName::Kind::kRefresh, id})) return state.data_timestamp;
   return std::max(*state.data_timestamp, LastTick(*node.lag, background_.Now()));
 }

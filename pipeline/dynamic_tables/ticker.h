@@ -8,18 +8,21 @@
 
 namespace freshet {
 
-// Decides when dynamic tables refresh by themselves. A table's next tick is armed only once something
-// that it depends on has changed, so an idle one costs nothing. Safe to call from any thread.
+// Decides when dynamic tables refresh by themselves. A table's next tick is armed only once
+// something that it depends on has changed, so an idle one costs nothing. Safe to call from any
+// thread.
 class Ticker {
  public:
-  Ticker(Background& background, Refresher& refresher) : background_(background), refresher_(refresher) {}
+  Ticker(Background& background, Refresher& refresher)
+      : background_(background), refresher_(refresher) {}
 
   void OnCommit(const std::vector<ObjectId>& tables);
   // Also for start-up.
   void OnCatalogChange();
 
   // Idle ticks write nothing, so the stored timestamp may be older than the one that holds.
-  std::optional<Micros> DataTimestampOf(const Graph::Node& node, const Transaction& transaction) const;
+  std::optional<Micros> DataTimestampOf(const Graph::Node& node,
+                                        const Transaction& transaction) const;
 
  private:
   void Survey();

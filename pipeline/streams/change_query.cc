@@ -16,17 +16,21 @@ using Kind = RowSet::Kind;
 using Mode = ChangeInterval::Mode;
 
 Changes ChangesOfScan(const PlanPtr& scan, ChangeInterval interval, ColumnPool& columns) {
-  const auto rows = [&](Kind kind) { return Rescan(scan, {kind, interval.after, interval.through}); };
+  const auto rows = [&](Kind kind) {
+    return Rescan(scan, {kind, interval.after, interval.through});
+  };
   const PlanPtr before = Rescan(scan, RowSet::AsOf(interval.after));
   if (interval.mode == Mode::kNet) {
-    return ChangesOfTable(before, rows(Kind::kAsOf), rows(Kind::kLost), rows(Kind::kGained), columns);
+    return ChangesOfTable(before, rows(Kind::kAsOf), rows(Kind::kLost), rows(Kind::kGained),
+                          columns);
   }
   const PlanPtr after = MakePlan(op::UnionAll(), {before, rows(Kind::kInserted)}, scan->columns);
   return {before, after, before, MakeEmpty(scan->columns), rows(Kind::kInserted)};
 }
 
 Difference DifferenceOf(const PlanPtr& stage, ChangeInterval interval, ColumnPool& columns) {
-  ChangeContext context{columns, [&](const PlanPtr& scan) { return ChangesOfScan(scan, interval, columns); },
+  ChangeContext context{columns,
+                        [&](const PlanPtr& scan) { return ChangesOfScan(scan, interval, columns); },
                         [](const ExprPtr& expr, bool /*later*/) { return expr; }};
   const Changes changes = ChangesOf(stage, context);
   const PlanPtr none = MakeEmpty(stage->columns);
@@ -47,21 +51,24 @@ BoundQuery BindChangeSource(const ObjectPtr& source, Binding& binding) {
   }
   ForEachNode(rows.plan, [&](const PlanPtr& plan) {
     if (IsStateless(*plan)) return;
-    throw Unsupported(Concat("a stream on ", source->Label(), ", which groups, ranks, limits or generates rows,"))
+    throw Unsupported(
+        Concat("a stream on ", source->Label(), ", which groups, ranks, limits or generates rows,"))
         .Hint("Make it a dynamic table, and create the stream on that.");
   });
   return rows;
 }
 
-BoundQuery ChangeQuery(const Object& source, const BoundQuery& rows, ChangeInterval interval, Binding& binding) {
+BoundQuery ChangeQuery(const Object& source, const BoundQuery& rows, ChangeInterval interval,
+                       Binding& binding) {
   ColumnPool& pool = binding.columns;
   const PlanPtr stage = MakeIncremental(rows.plan, pool).stages.back();
   const PlanPtr net = MakeNet(DifferenceOf(stage, interval, pool), pool);
   const std::vector<ExprPtr> refs = RefsTo(net->columns);
   const ExprPtr action = MakeCase({refs[refs.size() - 2], MakeConstant(Value::String("INSERT")),
                                    MakeConstant(Value::String("DELETE"))});
-  std::vector<std::pair<std::string, ExprPtr>> metadata = {
-      {"metadata$action", action}, {"metadata$isupdate", refs.back()}, {"metadata$row_id", IdAsText(refs[0])}};
+  std::vector<std::pair<std::string, ExprPtr>> metadata = {{"metadata$action", action},
+                                                           {"metadata$isupdate", refs.back()},
+                                                           {"metadata$row_id", IdAsText(refs[0])}};
   if (source.kind == ObjectKind::kView) std::ranges::rotate(metadata, metadata.end() - 1);
 
   BoundQuery changes{.names = rows.names};

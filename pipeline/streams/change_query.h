@@ -22,6 +22,7 @@ struct ChangeInterval {
 BoundQuery BindChangeSource(const ObjectPtr& source, Binding& binding);
 
 // The source's columns and the three of METADATA$. `rows` is from BindChangeSource().
-BoundQuery ChangeQuery(const Object& source, const BoundQuery& rows, ChangeInterval interval, Binding& binding);
+BoundQuery ChangeQuery(const Object& source, const BoundQuery& rows, ChangeInterval interval,
+                       Binding& binding);
 
 }  // namespace freshet

@@ -18,11 +18,16 @@ StreamOffset ReadOffset(const Object& stream, const Transaction& transaction) {
   return {in.Integer(), in.Integer(), in.Flag()};
 }
 
-void WriteOffset(const Object& stream, const std::optional<StreamOffset>& offset, Transaction& transaction) {
+void WriteOffset(const Object& stream, const std::optional<StreamOffset>& offset,
+                 Transaction& transaction) {
   std::optional<std::string> bytes;
   std::optional<Version> pinned;
   if (offset) {
-    bytes = ByteWriter().Integer(offset->version).Integer(offset->set_at).Flag(offset->shows_initial_rows).Take();
+    bytes = ByteWriter()
+                .Integer(offset->version)
+                .Integer(offset->set_at)
+                .Flag(offset->shows_initial_rows)
+                .Take();
     pinned = offset->version;
   }
   transaction.PutRecord(KeyOf(stream), bytes);

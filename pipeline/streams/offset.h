@@ -20,6 +20,7 @@ struct StreamOffset {
 // As last committed: a transaction reads the same rows again after it has consumed them.
 StreamOffset ReadOffset(const Object& stream, const Transaction& transaction);
 // A missing offset removes the record and the pins.
-void WriteOffset(const Object& stream, const std::optional<StreamOffset>& offset, Transaction& transaction);
+void WriteOffset(const Object& stream, const std::optional<StreamOffset>& offset,
+                 Transaction& transaction);
 
 }  // namespace freshet

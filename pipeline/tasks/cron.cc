@@ -57,8 +57,9 @@ bool ReadItem(const std::string& item, const FieldRange& range, std::bitset<64>&
   const std::vector<std::string> ends = absl::StrSplit(parts[0], absl::MaxSplits('-', 1));
   const bool has_step = parts.size() == 2;
   int step = 1;
-  if (has_step && (!absl::SimpleAtoi(parts[1], &step) || step < 1 || step > range.last + 1))
+  if (has_step && (!absl::SimpleAtoi(parts[1], &step) || step < 1 || step > range.last + 1)) {
     return false;
+  }
   const bool is_all = parts[0] == "*";
   const std::optional<int> first = is_all ? range.first : ReadValue(ends[0], range);
   std::optional<int> last = is_all || has_step ? range.last : first;
@@ -79,8 +80,9 @@ bool ReadField(const std::string& field, const FieldRange& range, std::bitset<64
 std::optional<Cron> Cron::Parse(std::string_view text) {
   const std::vector<std::string> words =
       absl::StrSplit(ToAbsl(text), absl::ByAnyChar(" \t\n"), absl::SkipEmpty());
-  if (words.size() != 8 || ToLower(words[0]) != "using" || ToLower(words[1]) != "cron")
+  if (words.size() != 8 || ToLower(words[0]) != "using" || ToLower(words[1]) != "cron") {
     return std::nullopt;
+  }
   Cron cron;
   const bool is_valid =
       ReadField(words[2], {0, 59}, cron.minutes_) && ReadField(words[3], {0, 23}, cron.hours_) &&

@@ -122,8 +122,9 @@ void Dispatcher::CheckTrigger(const Object& root, const Catalog& catalog, GraphR
     const std::lock_guard lock(mutex_);
     const auto watch = watches_.find(root.id);
     if (watch == watches_.end()) return;
-    if (const Micros earliest = EarliestRun(watch->second); earliest > now)
+    if (const Micros earliest = EarliestRun(watch->second); earliest > now) {
       return Wake(root.id, earliest);
+    }
     watch->second.has_news = false;
   }
   bool holds = false;

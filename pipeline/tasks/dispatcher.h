@@ -12,8 +12,8 @@ namespace freshet {
 class GraphRunner;
 
 // Decides when task graphs run. Each root has one job, so its runs never overlap. The job is armed
-// for the schedule's next moment, by EXECUTE TASK, and by commits to the tables of the streams that a
-// triggered task watches. Safe to call from any thread.
+// for the schedule's next moment, by EXECUTE TASK, and by commits to the tables of the streams that
+// a triggered task watches. Safe to call from any thread.
 class Dispatcher {
  public:
   explicit Dispatcher(Background& background) : background_(background), history_(background) {}

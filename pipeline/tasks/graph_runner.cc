@@ -33,8 +33,9 @@ BoundQuery BindCondition(const Object& task, StatementRun& run) {
 void AddWatchedStreams(const Expr& expr, StatementRun& run, std::vector<ObjectPtr>& streams) {
   if (expr.IsCallTo(kStreamHasData)) {
     const ExprPtr name = FoldConstants(expr.arguments[0], run);
-    if (!name->constant.is_null())
+    if (!name->constant.is_null()) {
       streams.push_back(GetNamed(ObjectKind::kStream, name->constant.Get<Text>(), run));
+    }
   }
   for (const ExprPtr& argument : expr.arguments) AddWatchedStreams(*argument, run, streams);
 }
@@ -196,8 +197,9 @@ void GraphRunner::Advance() {
     return;
   }
   const auto has_failed = [](const auto& entry) { return entry.second == RunState::kFailed; };
-  if (states[root_->id] == RunState::kSucceeded && std::ranges::none_of(states, has_failed))
+  if (states[root_->id] == RunState::kSucceeded && std::ranges::none_of(states, has_failed)) {
     progress_.failures = {};
+  }
   // Moments that came while the graph ran are dropped, not queued.
   const std::optional<Micros> last = LastMoment(*root_, background_.Now());
   if (last && started_ && *last > *started_) progress_.last_moment = *last;
@@ -207,8 +209,9 @@ void GraphRunner::Advance() {
 void GraphRunner::Save(Transaction& transaction) {
   // The lock keeps DROP from slipping in between, which would leave the record behind.
   transaction.Lock(SharedLock(*root_), {});
-  if (background_.engine().catalogs().Latest()->Find(root_->id))
+  if (background_.engine().catalogs().Latest()->Find(root_->id)) {
     WriteProgress(root_->id, progress_, transaction);
+  }
   transaction.Commit();
 }
 

@@ -16,7 +16,8 @@ Progress ReadProgress(ObjectId root, const Transaction& transaction) {
   ByteReader in(*bytes);
   Progress progress{in.Integer(), in.Integer(), FailureCount::Read(in)};
   if (!in.Flag()) return progress;
-  progress.run = GraphRun{std::string(in.String()), in.Integer(), std::string(in.String()), in.Integer()};
+  progress.run =
+      GraphRun{std::string(in.String()), in.Integer(), std::string(in.String()), in.Integer()};
   for (int64_t left = in.Integer(); left > 0; --left) {
     const ObjectId task = in.Integer();
     progress.run->tasks[task] = static_cast<RunState>(in.Integer());
@@ -32,7 +33,9 @@ void WriteProgress(ObjectId root, const Progress& progress, Transaction& transac
   if (const std::optional<GraphRun>& run = progress.run) {
     out.String(run->group_id).Integer(run->scheduled_time).String(run->scheduled_from);
     out.Integer(run->attempt).Integer(std::ssize(run->tasks));
-    for (const auto& [task, state] : run->tasks) out.Integer(task).Integer(static_cast<int64_t>(state));
+    for (const auto& [task, state] : run->tasks) {
+      out.Integer(task).Integer(static_cast<int64_t>(state));
+    }
   }
   transaction.PutRecord(ProgressKey(root), out.Take());
 }
@@ -43,7 +46,8 @@ std::optional<Micros> ReadRequest(ObjectId root, const Transaction& transaction)
 }
 
 void WriteRequest(ObjectId root, std::optional<Micros> time, Transaction& transaction) {
-  transaction.PutRecord(RequestKey(root), time ? std::optional(ByteWriter().Integer(*time).Take()) : std::nullopt);
+  transaction.PutRecord(RequestKey(root),
+                        time ? std::optional(ByteWriter().Integer(*time).Take()) : std::nullopt);
 }
 
 void DeleteProgress(ObjectId root, Transaction& transaction) {

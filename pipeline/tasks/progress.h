@@ -27,7 +27,7 @@ struct GraphRun {
 // Only the root's job writes this.
 struct Progress {
   Micros last_moment = INT64_MIN;  // No moment of the schedule up to here will run again.
-  Micros resumed_on = INT64_MIN;  // The RESUME since which the failures were counted.
+  Micros resumed_on = INT64_MIN;   // The RESUME since which the failures were counted.
   FailureCount failures;
   std::optional<GraphRun> run;  // Present until the graph has ended.
 };

@@ -25,10 +25,12 @@ void AddParents(const std::vector<ast::ObjectName>& names, Object& task, const C
   std::vector<ObjectId> parents = ParentsOf(task);
   for (const ast::ObjectName& name : names) {
     const ObjectPtr parent = catalog.Get(ObjectKind::kTask, name, catalog.ScopeOf(task));
-    if (parent->parent != task.parent)
+    if (parent->parent != task.parent) {
       throw BadGraph(task, "must be in the schema of its parents").At(name.offset());
-    if (parent->name == task.name)
+    }
+    if (parent->name == task.name) {
       throw BadGraph(task, "would follow itself, in a cycle").At(name.offset());
+    }
     if (std::ranges::count(parents, parent->id) == 0) parents.push_back(parent->id);
   }
   SetIdsProperty(task, kParents, parents);
@@ -61,8 +63,9 @@ bool CanStart(const Object& task) {
 }
 
 void Check(Object& task, const Object* before, CatalogEdit& edit, StatementRun& run) {
-  if (!IsRoot(task) && task.Property("schedule"))
+  if (!IsRoot(task) && task.Property("schedule")) {
     throw BadGraph(task, "has a parent, so it cannot have a schedule");
+  }
   const std::set<ObjectId> roots = RootsOf(task, edit.catalog());
   if (roots.size() > 1) throw BadGraph(task, "would have several roots");
   if (const ObjectPtr root = roots.empty() ? nullptr : edit.catalog().Find(*roots.begin());
@@ -82,8 +85,9 @@ void Check(Object& task, const Object* before, CatalogEdit& edit, StatementRun& 
 }
 
 StoredSql BodyOf(const ast::Statement& body, const StatementRun& run) {
-  if (const auto* unsupported = dynamic_cast<const ast::UnsupportedStatement*>(&body))
+  if (const auto* unsupported = dynamic_cast<const ast::UnsupportedStatement*>(&body)) {
     throw unsupported->error;
+  }
   return run.ToStored(body.text);
 }
 
@@ -199,8 +203,9 @@ void Drop(const Object& task, CatalogEdit& edit, Micros now) {
 Value Predecessors(const Object& task, const Catalog& catalog) {
   VariantBuilder names;
   names.BeginArray();
-  for (const ObjectId parent : ParentsOf(task))
+  for (const ObjectId parent : ParentsOf(task)) {
     names.AddString(catalog.QualifiedName(*catalog.Find(parent)));
+  }
   names.EndArray();
   return Value::Of(TypeId::kArray, names.Finish().bytes());
 }

@@ -39,21 +39,22 @@ Fields Columns() {
 NamedValues EventOf(const TaskReport& report, const Catalog& catalog) {
   const std::vector<std::string> path = catalog.PathOf(report.task);
   const GraphRun& run = report.run;
-  NamedValues event = {{"query_id", StringOrNull(report.query_id)},
-                       {"name", Value::String(path[2])},
-                       {"database_name", Value::String(path[0])},
-                       {"schema_name", Value::String(path[1])},
-                       {"query_text", Value::String(report.task.definition.text)},
-                       {"condition_text", StringOrNull(report.task.Property(kCondition))},
-                       {"state", Value::String(report.state)},
-                       {"scheduled_time", Value::Instant(run.scheduled_time)},
-                       {"query_start_time", InstantOrNull(report.started)},
-                       {"next_scheduled_time", InstantOrNull(NextMoment(report.task, run.scheduled_time))},
-                       {"completed_time", InstantOrNull(report.completed)},
-                       {"root_task_id", Value::String(Concat(report.root))},
-                       {"run_id", Value::Integer(run.scheduled_time / kMillisecond)},
-                       {"scheduled_from", Value::String(run.scheduled_from)},
-                       {"attempt_number", Value::Integer(run.attempt)}};
+  NamedValues event = {
+      {"query_id", StringOrNull(report.query_id)},
+      {"name", Value::String(path[2])},
+      {"database_name", Value::String(path[0])},
+      {"schema_name", Value::String(path[1])},
+      {"query_text", Value::String(report.task.definition.text)},
+      {"condition_text", StringOrNull(report.task.Property(kCondition))},
+      {"state", Value::String(report.state)},
+      {"scheduled_time", Value::Instant(run.scheduled_time)},
+      {"query_start_time", InstantOrNull(report.started)},
+      {"next_scheduled_time", InstantOrNull(NextMoment(report.task, run.scheduled_time))},
+      {"completed_time", InstantOrNull(report.completed)},
+      {"root_task_id", Value::String(Concat(report.root))},
+      {"run_id", Value::Integer(run.scheduled_time / kMillisecond)},
+      {"scheduled_from", Value::String(run.scheduled_from)},
+      {"attempt_number", Value::Integer(run.attempt)}};
   if (!run.group_id.empty()) event["graph_run_group_id"] = Value::String(run.group_id);
   if (report.error) {
     event["error_code"] = Value::String(report.error->state().code);
@@ -81,14 +82,18 @@ std::vector<Filter> Filters() {
 
 }  // namespace
 
-TaskHistory::TaskHistory(Background& background) : rows_(background, "task runs", Columns(), "scheduled_time") {
+TaskHistory::TaskHistory(Background& background)
+    : rows_(background, "task runs", Columns(), "scheduled_time") {
   Fields parameters = {{"result_limit", Type::Integer()}, {"error_only", TypeId::kBoolean}};
   for (const Filter& filter : Filters()) parameters.push_back(filter.parameter);
   AddHistoryFunction(background.engine(), "task_history", parameters, rows_.fields(),
-                     [this](const HistoryArguments& arguments, StatementRun& run) { return List(arguments, run); });
+                     [this](const HistoryArguments& arguments, StatementRun& run) {
+                       return List(arguments, run);
+                     });
 }
 
-void TaskHistory::Append(const TaskReport& report, const Catalog& catalog, Transaction& transaction) {
+void TaskHistory::Append(const TaskReport& report, const Catalog& catalog,
+                         Transaction& transaction) {
   rows_.Append(EventOf(report, catalog), transaction);
 }
 
@@ -97,7 +102,9 @@ std::vector<Row> TaskHistory::List(const HistoryArguments& arguments, StatementR
     std::vector<ExprPtr> tests;
     for (const Filter& filter : Filters()) {
       const Value* value = arguments.Find(filter.parameter.name);
-      if (value != nullptr) tests.push_back(MakeComparison(filter.op, column(filter.column), MakeConstant(*value)));
+      if (value != nullptr) {
+        tests.push_back(MakeComparison(filter.op, column(filter.column), MakeConstant(*value)));
+      }
     }
     if (arguments.IsTrue("error_only")) tests.push_back(MakeNot(MakeIsNull(column("error_code"))));
     return MakeAnd(std::move(tests));

@@ -44,8 +44,9 @@ void AppendStar(const ast::Star& star, size_t offset, ExpressionBinder& binder, 
   if (site.name == "count" && star.table.empty() && star.exclude.empty() && !star.ilike) return;
   const bool takes_pairs = site.name.starts_with("object_construct");
   for (SelectColumn& column : ExpandStar(star, offset, binder)) {
-    if (takes_pairs)
+    if (takes_pairs) {
       site.arguments.push_back(MakeConstant(Value::String(NameAsValue(column.name))));
+    }
     site.arguments.push_back(std::move(column.expr));
   }
 }

@@ -25,8 +25,9 @@ std::vector<UsingPair> FindUsingPairs(const ast::Join& join, const Scope& left,
   std::vector<ast::Identifier> names = join.using_columns;
   if (join.natural) {
     for (const ScopeColumn& column : left.Expand({})) {
-      if (right.Find({{StoredName(column.name)}}) != nullptr)
+      if (right.Find({{StoredName(column.name)}}) != nullptr) {
         names.push_back(StoredName(column.name));
+      }
     }
   }
   std::vector<UsingPair> pairs;
@@ -112,8 +113,9 @@ PlanPtr JoinOn(op::Join join, PlanPtr left, PlanPtr right, ExpressionBinder& bin
   PlanPtr wide_right = deferred.ProvideWithout(right, *join.condition, *wide_left, kOn);
   bool reads_both = false;
   ForEachColumn(*join.condition, [&](ColumnId id) {
-    if (deferred.Has(id) && !wide_left->HasColumn(id) && !wide_right->HasColumn(id))
+    if (deferred.Has(id) && !wide_left->HasColumn(id) && !wide_right->HasColumn(id)) {
       reads_both = true;
+    }
   });
   if (!reads_both) {
     return MakeDependentJoin(std::move(join), std::move(wide_left), std::move(wide_right), context);

@@ -90,8 +90,9 @@ class MergeBinder {
       join.kind = JoinKind::kLeft;
       TellSidesApart(When::kNotMatched, target_.address);
     }
-    if (!Has(When::kNotMatchedBySource))
+    if (!Has(When::kNotMatchedBySource)) {
       return JoinOn(join, source_.plan, target_.rows.plan, binder);
+    }
     const PlanColumn in_source = context_.pool().Add("in_source", TypeId::kBoolean);
     const PlanPtr source = MakeExtend(source_.plan, {in_source}, {MakeAnd({})});
     TellSidesApart(When::kNotMatchedBySource, in_source.ref());

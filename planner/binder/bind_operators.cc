@@ -57,8 +57,9 @@ ExprPtr CompareRows(std::string_view symbol, const std::vector<ExprPtr>& left,
   if (!IsComparison(symbol)) throw Unsupported(Concat("the operator ", symbol, " on a list"));
   std::vector<ExprPtr> terms;
   if (symbol == "=" || symbol == "<=>" || symbol == "<>") {
-    for (size_t i = 0; i < left.size(); ++i)
+    for (size_t i = 0; i < left.size(); ++i) {
       terms.push_back(MakeComparison(symbol, left[i], right[i]));
+    }
     return symbol == "<>" ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
   }
   if (left.size() > static_cast<size_t>(kMaxNestingDepth)) {

@@ -115,8 +115,9 @@ BoundQuery MakeUnionAll(const std::vector<BoundQuery>& operands, ColumnPool& poo
   if (operands.size() == 1) return operands.front();
   const std::vector<Type> types = CommonTypes(operands);
   std::vector<PlanPtr> inputs;
-  for (const BoundQuery& operand : operands)
+  for (const BoundQuery& operand : operands) {
     inputs.push_back(CastColumns(operand.plan, types, pool));
+  }
   const PlanColumns columns = CopyColumns(inputs.front()->columns, pool);
   return {MakePlan(op::UnionAll(), std::move(inputs), columns), operands.front().names};
 }

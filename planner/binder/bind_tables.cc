@@ -169,8 +169,9 @@ BoundQuery BindView(const ObjectPtr& view, Binding& binding) {
   try {
     query = BindQueryIn(*ParseQuery(sql.text, sql.parse_options()), {binding});
   } catch (SqlError& error) {
-    if (error.detail().empty())
+    if (error.detail().empty()) {
       error.Detail(Concat("This is in the query of ", view->Label(), "."));
+    }
     error.WithoutPosition();
     throw;
   }

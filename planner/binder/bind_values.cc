@@ -105,8 +105,9 @@ BoundQuery BindValues(const ast::Values& values, const QueryContext& context) {
   }
   for (size_t column = 0; column < rows.front().size(); ++column) {
     if (!UnifyConstants(rows, column)) CastToOneType(rows, column);
-    for (const auto& written : values.rows)
+    for (const auto& written : values.rows) {
       binder.Infer(*written[column], rows.front()[column]->type);
+    }
   }
   return PlanRows(std::move(rows), binder);
 }
@@ -125,8 +126,9 @@ BoundQuery BindInsertedValues(const ast::Values& values, const Object& table,
     for (size_t i = 0; i < targets.size(); ++i) {
       const Column& column = table.columns[targets[i]];
       const bool is_default = written[i]->As<ast::Default>() != nullptr;
-      if (is_default && defaults[i] == nullptr)
+      if (is_default && defaults[i] == nullptr) {
         defaults[i] = BindDefault(table, column, context.binding);
+      }
       binder.Infer(*written[i], column.type());
       row.push_back(is_default ? defaults[i] : binder.Bind(*written[i]));
     }

@@ -136,8 +136,9 @@ ExprPtr BindWindowCall(const ast::Call& call, ExpressionBinder& binder) {
   const BoundWindow function = BindFunction(call, site, binder);
 
   op::Window window{.order_by = BindSortKeys(written.order_by, binder)};
-  for (const ast::ExprPtr& key : written.partition_by)
+  for (const ast::ExprPtr& key : written.partition_by) {
     window.partition_by.push_back(binder.Bind(*key));
+  }
   WindowCall bound{function.function, function.arguments, {}, call.ignore_nulls};
   if (!within_group.empty()) {
     if (!written.order_by.empty() || written.frame) {

@@ -36,8 +36,9 @@ std::string DefaultName(const ast::Expr& expr, const Scope& scope) {
     const ScopeColumn* column = scope.Find(reference->name);
     return column != nullptr ? column->name : reference->name.last().text;
   }
-  if (const auto* reference = expr.As<ast::PositionalRef>())
+  if (const auto* reference = expr.As<ast::PositionalRef>()) {
     return Concat("$", reference->position);
+  }
   if (const auto* call = expr.As<ast::Call>()) return call->name.last().text;
   if (const auto* cast = expr.As<ast::Cast>()) {
     const std::string name = DefaultName(*cast->operand, scope);
@@ -110,8 +111,9 @@ SelectList ExpandStar(const ast::Star& star, size_t offset, ExpressionBinder& bi
   }
   // All are found before any is renamed, so that two columns may swap their names.
   std::vector<SelectList::iterator> renamed;
-  for (const ast::Star::Rename& rename : star.rename)
+  for (const ast::Star::Rename& rename : star.rename) {
     renamed.push_back(FindModified(list, rename.column));
+  }
   for (size_t i = 0; i < renamed.size(); ++i) renamed[i]->name = star.rename[i].new_name.text;
   return list;
 }

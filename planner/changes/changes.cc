@@ -13,8 +13,9 @@ namespace {
 
 Changes ApplyRule(const PlanPtr& plan, const std::vector<Changes>& inputs, ChangeContext& context) {
   if (plan->As<op::Scan>() != nullptr) return context.of_scan(plan);
-  if (plan->As<op::Values>() != nullptr || plan->As<op::WorkTable>() != nullptr)
+  if (plan->As<op::Values>() != nullptr || plan->As<op::WorkTable>() != nullptr) {
     return Unchanged(plan);
+  }
   if (plan->As<op::Filter>() != nullptr) return FilterRule(*plan, inputs[0], context);
   if (plan->As<op::UnionAll>() != nullptr) return UnionRule(*plan, inputs);
   if (const auto* join = plan->As<op::Join>()) {

@@ -57,8 +57,9 @@ class RuleNamer {
  private:
   std::string List(const std::vector<ExprPtr>& exprs) const {
     std::vector<std::string> texts;
-    for (const ExprPtr& expr : exprs)
+    for (const ExprPtr& expr : exprs) {
       texts.push_back(ExprToString(*expr, [&](ColumnId id) { return columns_.NameOf(id); }));
+    }
     return Concat("(", absl::StrJoin(texts, ", "), ")");
   }
   std::string By(const std::vector<ExprPtr>& keys) const {
@@ -82,8 +83,9 @@ std::vector<std::string> IncrementalPlan::Explain(const ColumnPool& columns) con
     lines.push_back(Concat("Stage ", i + 1, ": ",
                            i + 1 < stages.size() ? "a hidden table" : "the dynamic table",
                            " stores (", absl::StrJoin(stored, ", "), ")"));
-    for (const std::string& line : ExplainPlan(stages[i], columns, rule_of))
+    for (const std::string& line : ExplainPlan(stages[i], columns, rule_of)) {
       lines.push_back("  " + line);
+    }
   }
   return lines;
 }

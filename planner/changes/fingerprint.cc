@@ -58,7 +58,9 @@ class Speller {
 
 std::string IncrementalPlan::Fingerprint() const {
   Speller speller;
-  for (const PlanPtr& stage : stages) ForEachNode(stage, [&](const PlanPtr& plan) { speller.Add(plan); });
+  for (const PlanPtr& stage : stages) {
+    ForEachNode(stage, [&](const PlanPtr& plan) { speller.Add(plan); });
+  }
   const Vector text = Vector::Constant(Value::String(speller.text()), 1);
   const auto hash = StableHash({&text, 1}, 1).Get<Int128>(0);
   return Concat(absl::Hex(HighHalf(hash)), "-", absl::Hex(LowHalf(hash)));

@@ -49,10 +49,12 @@ class GroupingDelta {
     const PlanPtr lost = MakeFilter(met, MakeNot(MakeIsNull(stored_->columns[0].ref())));
     const ExprPtr must_redo = MustRedo();
     std::vector<PlanPtr> gained;
-    if (FollowsTotals(aggregate_))
+    if (FollowsTotals(aggregate_)) {
       gained.push_back(FromTotals(MakeFilter(met, MakeNot(must_redo))));
-    if (must_redo->constant != Value::Boolean(false))
+    }
+    if (must_redo->constant != Value::Boolean(false)) {
       gained.push_back(Redo(MakeFilter(met, must_redo)));
+    }
     return {MakeSelect(lost, stored_->columns), Over(stage_, {Union(gained)})};
   }
 

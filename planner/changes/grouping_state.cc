@@ -63,8 +63,9 @@ PlanPtr WithStoredCounts(const Plan& grouping, const ExprPtr& row_id, ColumnPool
   op::Aggregate aggregate = *grouping.As<op::Aggregate>();
   std::vector<AggregateCall> counts = {CountOfRows()};
   for (AggregateCall& call : aggregate.calls) {
-    if (call.function->algebra == AggregateFunction::Algebra::kSum)
+    if (call.function->algebra == AggregateFunction::Algebra::kSum) {
       counts.push_back(CountOfValues(call));
+    }
     if (call.function->depends_on_order) call.order_by.push_back({row_id});
   }
   PlanColumns outputs = grouping.columns;

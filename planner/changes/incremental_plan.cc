@@ -32,8 +32,9 @@ PlanPtr LimitAsWindow(const op::Limit& limit, const PlanPtr& input, ColumnPool& 
   }
   op::Window window;
   if (const auto* sort = input->As<op::Sort>()) window.order_by = sort->keys;
-  if (limit.count && *limit.count <= INT32_MAX - limit.offset)
+  if (limit.count && *limit.count <= INT32_MAX - limit.offset) {
     window.rank_bound = *limit.count + limit.offset;
+  }
   const PlanPtr numbered = NumberRows(input, std::move(window), columns);
   const ExprPtr is_past_offset =
       MakeComparison(">", numbered->columns.back().ref(), Number(limit.offset));
@@ -61,8 +62,9 @@ PlanPtr SplitFullJoin(const Plan& plan) {
 PlanPtr Normalize(const PlanPtr& query, ColumnPool& columns) {
   const PlanPtr simple = PruneColumns(PushFilters(InlineShared(query)));
   return RewriteNodes(simple, [&](const PlanPtr& plan) {
-    if (const auto* limit = plan->As<op::Limit>())
+    if (const auto* limit = plan->As<op::Limit>()) {
       return LimitAsWindow(*limit, plan->inputs[0], columns);
+    }
     const auto* join = plan->As<op::Join>();
     if (join != nullptr && join->kind == JoinKind::kFull) return SplitFullJoin(*plan);
     return StackDistinctCalls(plan, columns);

@@ -9,7 +9,8 @@ namespace freshet {
 
 Changes InnerJoinRule(const Plan& plan, const Changes& left, const Changes& right) {
   const auto join = [&](const PlanPtr& a, const PlanPtr& b) { return Over(plan, {a, b}); };
-  return {join(left.before, right.before), join(left.after, right.after), join(left.kept, right.kept),
+  return {join(left.before, right.before), join(left.after, right.after),
+          join(left.kept, right.kept),
           Union({join(left.lost, right.before), join(left.kept, right.lost)}),
           Union({join(left.gained, right.after), join(left.kept, right.gained)})};
 }

@@ -8,8 +8,9 @@ namespace {
 
 // The first function in the expression that is less steady than allowed.
 const Function* FindUnsteady(const Expr& expr, Volatility allowed) {
-  if (expr.kind == Expr::Kind::kCall && expr.function->volatility > allowed)
+  if (expr.kind == Expr::Kind::kCall && expr.function->volatility > allowed) {
     return expr.function.get();
+  }
   for (const ExprPtr& argument : expr.arguments) {
     if (const Function* found = FindUnsteady(*argument, allowed)) return found;
   }

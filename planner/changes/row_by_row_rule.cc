@@ -1,4 +1,5 @@
-// Projections, table functions, unions and filters treat each row alone, so they commute with change:
+// Projections, table functions, unions and filters treat each row alone, so they commute with
+// change:
 //
 //   lost(f(X)) = f(lost(X))      gained(f(X)) = f(gained(X))
 //

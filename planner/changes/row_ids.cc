@@ -31,7 +31,8 @@ Vector ToNumber(const KernelCall& call) {
   const Vector hashes = Hash(call);
   Vector numbers = Vector::Allocate(call.result_type, call.rows);
   for (size_t row = 0; row < call.rows; ++row) {
-    numbers.mutable_data<int64_t>()[row] = static_cast<int64_t>(LowHalf(hashes.Get<Int128>(row)) >> 5);
+    numbers.mutable_data<int64_t>()[row] =
+        static_cast<int64_t>(LowHalf(hashes.Get<Int128>(row)) >> 5);
   }
   return numbers;
 }
@@ -49,14 +50,18 @@ Vector ToText(const KernelCall& call) {
 
 }  // namespace
 
-ExprPtr HashedId(std::vector<ExprPtr> key) { return Call("hashed_id", Hash, TypeId::kRowId, std::move(key)); }
+ExprPtr HashedId(std::vector<ExprPtr> key) {
+  return Call("hashed_id", Hash, TypeId::kRowId, std::move(key));
+}
 
 ExprPtr DerivedId(ExprPtr origin, std::vector<ExprPtr> more) {
   more.insert(more.begin(), std::move(origin));
   return Call("derived_id", Derive, TypeId::kRowId, std::move(more));
 }
 
-ExprPtr IdAsNumber(ExprPtr id, Type type) { return Call("id_as_number", ToNumber, type, {std::move(id)}); }
+ExprPtr IdAsNumber(ExprPtr id, Type type) {
+  return Call("id_as_number", ToNumber, type, {std::move(id)});
+}
 
 ExprPtr IdAsText(ExprPtr id) { return Call("id_as_text", ToText, TypeId::kText, {std::move(id)}); }
 

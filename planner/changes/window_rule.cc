@@ -20,7 +20,9 @@ Difference WindowRule(const Plan& plan, const Changes& input, const PlanPtr& sto
   const PlanPtr gained = Share(input.gained);
   const PlanPtr changed = Union({lost, gained});
   const PlanPtr old_rows = Share(match(JoinKind::kSemi, stored, changed));
-  if (!window.rank_bound) return {old_rows, Over(plan, {match(JoinKind::kSemi, input.after, changed)})};
+  if (!window.rank_bound) {
+    return {old_rows, Over(plan, {match(JoinKind::kSemi, input.after, changed)})};
+  }
 
   const PlanPtr winners = MakeSelect(old_rows, input.after->columns);
   const PlanPtr fallen = Share(MatchIds(JoinKind::kSemi, winners, lost, columns));

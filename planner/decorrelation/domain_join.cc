@@ -64,8 +64,9 @@ class DomainPusher {
     if (!open_recursions_.empty()) {
       ForEachNode(plan, [&](const PlanPtr& node) {
         const auto* table = node->As<op::WorkTable>();
-        if (table != nullptr && open_recursions_.contains(table->number))
+        if (table != nullptr && open_recursions_.contains(table->number)) {
           reads_labelled_round = true;
+        }
       });
     }
     return reads_labelled_round || correlation_.Reads(plan);
@@ -178,8 +179,9 @@ class DomainPusher {
       return MakeConstant(Value::Of(Type::Integer(), value));
     };
     std::vector<ExprPtr> bounds;
-    if (limit.offset > 0)
+    if (limit.offset > 0) {
       bounds.push_back(MakeComparison(">", number.ref(), constant(limit.offset)));
+    }
     if (limit.count) {
       const Int128 last = Int128{limit.offset} + *limit.count;
       bounds.push_back(MakeComparison("<=", number.ref(), constant(last)));

@@ -20,8 +20,9 @@ PulledUp ThroughProject(const Plan& plan, PulledUp input) {
   PlanColumns columns = plan.columns;
   for (const ExprPtr& condition : input.conditions) {
     ForEachColumn(*condition, [&](ColumnId id) {
-      if (!input.plan->HasColumn(id) || std::ranges::count(columns, id, &PlanColumn::id) > 0)
+      if (!input.plan->HasColumn(id) || std::ranges::count(columns, id, &PlanColumn::id) > 0) {
         return;
+      }
       columns.push_back(input.plan->columns[input.plan->PositionOf(id)]);
       project.exprs.push_back(columns.back().ref());
     });

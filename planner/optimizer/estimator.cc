@@ -88,7 +88,9 @@ double Estimator::Selectivity(const Expr& condition, const std::vector<PlanPtr>&
   if (condition.kind == Expr::Kind::kAnd || condition.kind == Expr::Kind::kOr) {
     std::vector<double> shares;
     double sum = 0;
-    for (const ExprPtr& operand : operands) sum += shares.emplace_back(Selectivity(*operand, inputs));
+    for (const ExprPtr& operand : operands) {
+      sum += shares.emplace_back(Selectivity(*operand, inputs));
+    }
     return condition.kind == Expr::Kind::kOr ? std::min(sum, 1.0) : CombineSelectivities(shares);
   }
   if (condition.IsCallTo("=") || condition.IsCallTo("<=>")) {

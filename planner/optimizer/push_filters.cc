@@ -10,7 +10,8 @@ namespace {
 
 using Exprs = std::vector<ExprPtr>;
 
-// Substitution copies expressions, so through nested projections a condition could grow without end.
+// Substitution copies expressions, so through nested projections a condition could grow without
+// end.
 constexpr size_t kLargestPushedCondition = 500;
 
 size_t SizeOf(const Expr& expr) {
@@ -42,7 +43,8 @@ Exprs TakeThoseOver(Exprs& conditions, const Plan& plan) {
 bool IsNullWithout(const Expr& expr, const Plan& plan) {
   if (expr.kind == Expr::Kind::kColumn) return plan.HasColumn(expr.column);
   if (expr.kind != Expr::Kind::kCall || !expr.function->is_strict) return false;
-  return std::ranges::any_of(expr.arguments, [&](const auto& e) { return IsNullWithout(*e, plan); });
+  return std::ranges::any_of(expr.arguments,
+                             [&](const auto& e) { return IsNullWithout(*e, plan); });
 }
 
 bool RejectsPadding(const Exprs& conditions, const Plan& padded) {
@@ -93,8 +95,8 @@ class Pusher {
     // The filter's own conditions come first, since they may guard the others.
     Exprs all = FactorConjuncts(filter.condition);
     all.insert(all.end(), above.begin(), above.end());
-    // What reads the clock has been folded, unless this is a dynamic table's plan, whose change rule
-    // wants it in a filter of its own.
+    // What reads the clock has been folded, unless this is a dynamic table's plan, whose change
+    // rule wants it in a filter of its own.
     above = std::move(all);
     return Push(plan->inputs[0], TakeThoseOver(above, *plan));
   }
@@ -149,8 +151,8 @@ class Pusher {
   }
 
   PlanPtr Through(const PlanPtr& plan, const op::Aggregate& aggregate, Exprs& above) {
-    const Plan keys{.columns = {plan->columns.begin(),
-                                plan->columns.begin() + std::ssize(aggregate.keys)}};
+    const Plan keys{
+        .columns = {plan->columns.begin(), plan->columns.begin() + std::ssize(aggregate.keys)}};
     Exprs below = TakeLowered(above, [&](const ExprPtr& condition) {
       const bool passes = !aggregate.keys.empty() && IsOver(*condition, keys);
       return passes ? Substitute(condition, keys.columns, aggregate.keys) : nullptr;

@@ -92,8 +92,9 @@ void SendReadyForQuery(TransactionStatus status, MessageStream& stream) {
 void SendParameterDescription(std::span<const ParameterType> parameters, MessageStream& stream) {
   std::string& out = stream.Begin('t');
   AppendCount(parameters.size(), out);
-  for (const ParameterType& each : parameters)
+  for (const ParameterType& each : parameters) {
     AppendBigEndian(static_cast<uint32_t>(each.oid), out);
+  }
   stream.End();
 }
 

@@ -84,8 +84,9 @@ Greeting ReadGreeting(MessageStream& stream) {
     FieldReader fields(stream.ReadStartupPacket());
     const auto code = fields.Read<uint32_t>();
     if (code == kCancelRequest) return BackendKey{fields.Read<uint32_t>(), fields.Read<uint32_t>()};
-    if (code != kSslRequest && code != kGssEncryptionRequest)
+    if (code != kSslRequest && code != kGssEncryptionRequest) {
       return ReadLogin(code, fields, stream);
+    }
     stream.SendBareByte('N');
   }
 }

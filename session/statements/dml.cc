@@ -34,7 +34,9 @@ Result Truncate(const ast::Truncate& statement, StatementRun& run) {
     std::vector<LockRequest> locks;
     tables.clear();
     for (const ast::ObjectName& name : statement.tables) {
-      if (statement.if_exists && !run.catalog().Find(ObjectKind::kTable, name, binding.scope)) continue;
+      if (statement.if_exists && !run.catalog().Find(ObjectKind::kTable, name, binding.scope)) {
+        continue;
+      }
       const ObjectPtr table = run.catalog().Get(ObjectKind::kTable, name, binding.scope);
       if (table->kind != ObjectKind::kTable) {
         throw SqlError(SqlState::kWrongObjectType, "cannot truncate " + table->Label())
@@ -69,7 +71,8 @@ std::vector<LockRequest> LocksFor(const BoundWrite& write) {
 int64_t ExecuteWrite(const BoundWrite& write, StatementRun& run, PlanPtr plan) {
   if (write.clauses.empty()) return 0;
   const bool fails_on_duplicate = run.session().settings().IsParameterTrue(
-      write.verb == "MERGE" ? "error_on_nondeterministic_merge" : "error_on_nondeterministic_update");
+      write.verb == "MERGE" ? "error_on_nondeterministic_merge"
+                            : "error_on_nondeterministic_update");
   if (!plan) plan = PlanWrite(write, run.execution());
   return RunWrite(write, plan, fails_on_duplicate ? OnDuplicate::kFail : OnDuplicate::kApplyOne,
                   run.execution(), run.transaction());

@@ -73,7 +73,8 @@ Result Explain(const ast::Explain& explain, StatementRun& run) {
   std::vector<std::string> lines;
   if (const auto* query = dynamic_cast<const ast::QueryStatement*>(&statement)) {
     lines = ExplainQuery(*query->query, explain.analyze, run);
-  } else if (IsOneOf<ast::Insert, ast::MultiInsert, ast::Update, ast::Delete, ast::Merge>(statement)) {
+  } else if (IsOneOf<ast::Insert, ast::MultiInsert, ast::Update, ast::Delete, ast::Merge>(
+                 statement)) {
     lines = ExplainWrite(statement, explain.analyze, run);
   } else {
     throw Unsupported("EXPLAIN of a statement other than a query or DML").At(statement.offset);

@@ -90,8 +90,9 @@ Result ShowSetting(const ast::ShowSetting& statement, StatementRun& run) {
 
 Result AlterSession(const ast::AlterSession& statement, StatementRun& run) {
   Settings changed = run.session().settings();
-  for (const ast::Option& option : statement.set)
+  for (const ast::Option& option : statement.set) {
     changed.SetParameter(option.name, option.value.text);
+  }
   for (const std::string& name : statement.unset) changed.SetParameter(name, std::nullopt);
   run.session().settings() = changed;
   return Result::Done("ALTER SESSION");

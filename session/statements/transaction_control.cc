@@ -50,8 +50,9 @@ Result SetTransaction(const ast::SetTransaction& statement, StatementRun& run) {
     return Result::Done("SET");
   }
   if (mode.isolation) {
-    settings.Set("default_transaction_isolation",
-                 mode.isolation == Isolation::kRepeatableRead ? "repeatable read" : "read committed");
+    settings.Set("default_transaction_isolation", mode.isolation == Isolation::kRepeatableRead
+                                                      ? "repeatable read"
+                                                      : "read committed");
   }
   if (mode.read_only) settings.Set("default_transaction_read_only", *mode.read_only ? "on" : "off");
   return Result::Done("SET");

@@ -60,8 +60,9 @@ TEST_CASE("pages give back any run or choice of rows") {
   const Vector gathered = reader->Gather(chosen);
   size_t wrong = 0;
   for (size_t i = 0; i < run.size(); ++i) wrong += run.GetValue(i) != original.GetValue(begin + i);
-  for (size_t i = 0; i < chosen.size(); ++i)
+  for (size_t i = 0; i < chosen.size(); ++i) {
     wrong += gathered.GetValue(i) != original.GetValue(chosen[i]);
+  }
   CHECK(wrong == 0);
 }
 

@@ -34,8 +34,9 @@ struct Fixture {
 
   void Insert(Transaction& transaction, size_t count, Numbers& model) {
     Vector numbers = Vector::Allocate(Type::Integer(), count);
-    for (size_t row = 0; row < count; ++row)
+    for (size_t row = 0; row < count; ++row) {
       model.insert(numbers.mutable_data<int64_t>()[row] = ++last_number);
+    }
     TableWriter writer(*store, kTable, {NumberColumn()});
     writer.Insert({{numbers}, count});
     transaction.Adopt({&writer, 1});
@@ -75,8 +76,9 @@ struct Fixture {
 
   size_t StoredRows() const {
     size_t rows = 0;
-    for (const Partition& partition : store->FindTable(kTable)->ClosedPartitions())
+    for (const Partition& partition : store->FindTable(kTable)->ClosedPartitions()) {
       rows += partition.segment->rows();
+    }
     return rows;
   }
 
