@@ -41,6 +41,14 @@ SqlState MissingState(ObjectKind kind) {
   return IsRelation(kind) ? SqlState::kUndefinedTable : SqlState::kUndefinedObject;
 }
 
+void RefuseSystemCatalog(const ast::ObjectName& name) {
+  const std::string schema = name.parts.size() > 1 ? ToLower(name.parts.end()[-2].text) : "";
+  if (schema != "pg_catalog" && schema != "information_schema") return;
+  throw Unsupported(Concat("the catalog view ", schema, ".", name.last().text))
+      .At(name.offset())
+      .Hint("Use SHOW TABLES and DESCRIBE TABLE.");
+}
+
 // Every Snowflake account has these two databases, so scripts read them without creating them.
 void RefuseSharedDatabase(const ast::ObjectName& name) {
   const std::string database = ToUpper(name.parts[0].text);
@@ -115,6 +123,7 @@ ObjectPtr Catalog::Get(ObjectKind kind, const ast::ObjectName& name, const NameS
   if (names_database && !FindIn(kServer, ObjectKind::kDatabase, name.parts[0])) {
     RefuseSharedDatabase(name);
   }
+  if (IsRelation(kind)) RefuseSystemCatalog(name);
   SqlError error(MissingState(kind),
                  Concat(ast::KindName(kind), " ", Quoted(name.ToString()), " does not exist"));
   std::vector<std::string> neighbours;

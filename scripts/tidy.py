@@ -19,6 +19,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "freshet" / "tidy"
+# Parsing takes most of the time, so the first of these that a file reaches is parsed only once.
+SHARED_HEADERS = [
+    "session/engine.h",
+    "planner/binder/binder.h",
+    "planner/plan.h",
+    "functions/registry.h",
+    "parser/ast/queries.h",
+    "types/vector.h",
+    "types/error.h",
+]
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 
@@ -36,8 +46,28 @@ def mark_of(source: Path, settings: str) -> Path:
     return CACHE / digest.hexdigest()
 
 
+def shared_header_of(source: Path) -> str | None:
+    reached = with_headers(source)
+    return next((header for header in SHARED_HEADERS if ROOT / header in reached), None)
+
+
+def precompiled(header: str, build: Path) -> Path:
+    return build.resolve() / f"{Path(header).stem}.pch"
+
+
+def precompile(header: str, build: Path) -> None:
+    wrapper = precompiled(header, build).with_suffix(".h")
+    wrapper.write_text(f'#include <algorithm>\n#include "{header}"\n')
+    command = ["clang++", "-std=c++20", "-pthread", "-w", "-fpch-instantiate-templates"]
+    command += [f"-I{ROOT}", "-xc++-header", str(wrapper), "-o", str(precompiled(header, build))]
+    subprocess.run(command, check=True)
+
+
 def check(source: Path, mark: Path, build: Path) -> bool:
     command = ["clang-tidy", "--quiet", "-p", str(build), str(source)]
+    if header := shared_header_of(source):
+        flags = ["-pthread", "-include-pch", precompiled(header, build)]
+        command += [f"--extra-arg={flag}" for flag in flags]
     finished = subprocess.run(command, capture_output=True, text=True)
     if finished.returncode == 0:
         mark.touch()
@@ -63,6 +93,8 @@ def main() -> int:
     print(f"clang-tidy: checking {len(unchecked)} of {len(marks)} files", flush=True)
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        headers = {header for each in unchecked if (header := shared_header_of(each))}
+        list(pool.map(lambda header: precompile(header, args.build), headers))
         results = list(pool.map(lambda each: check(each, marks[each], args.build), unchecked))
     return 0 if all(results) else 1
 

@@ -58,6 +58,9 @@ Version Store::Write(Commit commit) {
       if (!write_failure_) Lead(group);
     } catch (...) {
       write_failure_ = std::current_exception();
+      // The batch may have reached the disk all the same, and name files that are about to be let
+      // go.
+      disk_.StopDeleting();
     }
     lock.lock();
     for (Waiter* member : group) {

@@ -5,6 +5,7 @@ The blocks of one file run in order, in one session, on a fresh server with a ma
   ```output       straight after it, must be what psql prints, notices and errors included.
   ```sql syntax   is not run.
   ```csv PATH     is saved under the stage root, as is a block of any other language with a path.
+In SQL, a comment such as `-- 2 seconds later:` moves the clock.
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ from pathlib import Path
 from harness import CLOCK_START, Failure, Server
 
 FENCED = re.compile(r"^```(\S*) *(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
+LATER = re.compile(r"^-- (\d+ \w+) later:$", re.MULTILINE)
+ADVANCE = r"SELECT SYSTEM$ADVANCE_CLOCK('\1') AS now \\gset"
 END_OF_BLOCK = "-- end of block --"
 SECONDS_PER_FILE = 120
 
@@ -38,7 +41,7 @@ def read_examples(path: Path, stage_root: Path) -> list[Example]:
         line = text.count("\n", 0, block.start()) + 1
         is_example = language == "sql" and argument != "syntax"
         if is_example:
-            examples.append(Example(line, body))
+            examples.append(Example(line, LATER.sub(ADVANCE, body)))
         elif language == "output":
             if not follows_example:
                 raise Failure(f"{path}:{line}: this output follows no SQL example")
