@@ -41,6 +41,16 @@ SqlState MissingState(ObjectKind kind) {
   return IsRelation(kind) ? SqlState::kUndefinedTable : SqlState::kUndefinedObject;
 }
 
+// Every Snowflake account has these two databases, so scripts read them without creating them.
+void RefuseSharedDatabase(const ast::ObjectName& name) {
+  const std::string database = ToUpper(name.parts[0].text);
+  if (database != "SNOWFLAKE" && database != "SNOWFLAKE_SAMPLE_DATA") return;
+  const bool has_schema = name.parts.size() > 1;
+  throw Unsupported(has_schema ? Concat(database, ".", ToUpper(name.parts[1].text))
+                               : "the database " + database)
+      .At(name.offset());
+}
+
 }  // namespace
 
 bool IsRelation(ObjectKind kind) {
@@ -100,6 +110,10 @@ ObjectPtr Catalog::CurrentSchema(const NameScope& scope) const {
 
 ObjectPtr Catalog::Get(ObjectKind kind, const ast::ObjectName& name, const NameScope& scope) const {
   if (ObjectPtr found = Find(kind, name, scope)) return found;
+  const bool names_database =
+      kind == ObjectKind::kDatabase || (DepthOf(kind) > 1 && name.parts.size() == DepthOf(kind));
+  if (names_database && !FindIn(kServer, ObjectKind::kDatabase, name.parts[0]))
+    RefuseSharedDatabase(name);
   SqlError error(MissingState(kind),
                  Concat(ast::KindName(kind), " ", Quoted(name.ToString()), " does not exist"));
   std::vector<std::string> neighbours;

@@ -49,7 +49,8 @@ double ExpectedRows(const Side& side, Estimator& estimator) {
   for (const KeyLookup& lookup : side.lookups) {
     double distinct = 1;
     for (const ExprPtr& part : lookup.key) distinct *= estimator.Distinct(side.plan, *part);
-    rows = std::min(rows, static_cast<double>(lookup.values->size()) * std::max(1.0, all / distinct));
+    rows =
+        std::min(rows, static_cast<double>(lookup.values->size()) * std::max(1.0, all / distinct));
   }
   return rows;
 }
@@ -86,7 +87,8 @@ class Probe final : public Stage {
     if (join.nearest) PrepareNearest(*join.nearest, rest.empty());
     if (rest.empty()) return;
     PlanColumns columns = (probe_.is_left ? probe_ : build_).plan->columns;
-    std::ranges::copy((probe_.is_left ? build_ : probe_).plan->columns, std::back_inserter(columns));
+    std::ranges::copy((probe_.is_left ? build_ : probe_).plan->columns,
+                      std::back_inserter(columns));
     rest_ = ByPosition(MakeAnd(std::move(rest)), columns);
   }
 
@@ -180,11 +182,25 @@ class Probe final : public Stage {
   std::string nearest_op_;
 };
 
+// Without keys every pair of rows is tested. A condition on the left rows alone spares the pairs of
+// those that fail it, if it serves as a key that must equal TRUE.
+void UseLeftConditionsAsKeys(JoinKeys& keys, const Plan& left) {
+  std::erase_if(keys.rest, [&](const ExprPtr& condition) {
+    if (!ReadsColumns(*condition) || !IsOver(*condition, left) || IsVolatile(*condition))
+      return false;
+    keys.left.push_back(condition);
+    keys.right.push_back(MakeConstant(Value::Boolean(true)));
+    keys.matches_null.push_back(false);
+    return true;
+  });
+}
+
 }  // namespace
 
 SourcePtr OpenOperator(const op::Join& join, const Opening& opening) {
   Execution& execution = opening.execution;
   JoinKeys keys = SplitJoinCondition(join.condition, *opening.input(0), *opening.input(1));
+  if (keys.left.empty()) UseLeftConditionsAsKeys(keys, *opening.input(0));
   Side probe{opening.input(0), keys.left, {}, ExtraOfLeft(join.kind)};
   Side build{opening.input(1), keys.right, {}, Extra::kNothing, /*is_left=*/false};
   if (join.kind == JoinKind::kFull) build.extra = Extra::kPadUnmatched;
@@ -207,9 +223,9 @@ SourcePtr OpenOperator(const op::Join& join, const Opening& opening) {
   }
   if (!input) input = execution.Open(probe.plan, probe.lookups);
 
-  auto source = std::make_unique<Probe>(std::move(input), std::move(table), std::move(build),
-                                        std::move(probe), join, std::move(keys.rest),
-                                        execution.context());
+  auto source =
+      std::make_unique<Probe>(std::move(input), std::move(table), std::move(build),
+                              std::move(probe), join, std::move(keys.rest), execution.context());
   if (!source->HasBuildExtra()) return source;
   std::vector<Batch> batches = execution.Materialize(*source);
   batches.push_back(source->BuildExtra());

@@ -24,6 +24,7 @@ void RegisterMathFunctions(FunctionRegistry& registry);
 void RegisterObjectFunctions(FunctionRegistry& registry);
 void RegisterRegexpFunctions(FunctionRegistry& registry);
 void RegisterRoundingFunctions(FunctionRegistry& registry);
+void RegisterSimilarityFunctions(FunctionRegistry& registry);
 void RegisterStringFunctions(FunctionRegistry& registry);
 void RegisterStringSearchFunctions(FunctionRegistry& registry);
 void RegisterVariantFunctions(FunctionRegistry& registry);

@@ -27,6 +27,7 @@ constexpr std::pair<const char*, void (*)(FunctionRegistry&)> kBuiltIns[] = {
     {"bitwise", RegisterBitwiseFunctions},
     {"string", RegisterStringFunctions},
     {"string", RegisterStringSearchFunctions},
+    {"string", RegisterSimilarityFunctions},
     {"pattern", RegisterLikeFunctions},
     {"pattern", RegisterRegexpFunctions},
     {"encoding", RegisterEncodingFunctions},

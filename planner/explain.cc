@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "planner/conditions.h"
+#include "planner/row_bounds.h"
 #include "types/strings.h"
 
 namespace freshet {
@@ -35,8 +36,11 @@ class Describer {
   std::string operator()(const op::Join& join) const {
     static constexpr std::array kKinds = {"Inner", "Left", "Full", "Semi", "Anti", "Mark"};
     const JoinKeys keys = SplitJoinCondition(join.condition, *plan_.inputs[0], *plan_.inputs[1]);
-    if (join.kind == JoinKind::kInner && Conjuncts(join.condition).empty()) return "Cross Join";
-    return Concat(keys.left.empty() ? "Nested Loop " : "Hash ",
+    const bool has_one_row = HasAtMostOneRow(*plan_.inputs[0]) || HasAtMostOneRow(*plan_.inputs[1]);
+    if (!has_one_row && join.kind == JoinKind::kInner && Conjuncts(join.condition).empty())
+      return "Cross Join";
+    const char* without_keys = has_one_row ? "One-Row " : "Nested Loop ";
+    return Concat(keys.left.empty() ? without_keys : "Hash ",
                   kKinds.at(static_cast<size_t>(join.kind)), " Join: ", Text(join.condition),
                   join.nearest ? " nearest " + Text(join.nearest) : "");
   }
@@ -67,7 +71,8 @@ class Describer {
                   limit.offset > 0 ? Count(" offset ", limit.offset) : "");
   }
   std::string operator()(const op::TableCall& call) const {
-    return Concat("Table Function: ", call.call.function->name, "(", List(call.call.arguments), ")");
+    return Concat("Table Function: ", call.call.function->name, "(", List(call.call.arguments),
+                  ")");
   }
   std::string operator()(const op::UnionAll& /*op*/) const { return "Union All"; }
   std::string operator()(const op::Shared& /*op*/) const { return "Shared"; }

@@ -61,6 +61,15 @@ BoundQuery StatementRun::BindRelation(const ObjectPtr& relation, Binding& bindin
   return std::as_const(engine().handlers()).Kind(relation->kind).bind(relation, binding, *this);
 }
 
+// In an execution of its own, since the statement may yet move to a later snapshot.
+void StatementRun::ReadRows(const PlanPtr& plan, const std::function<void(const Row&)>& visit) {
+  Execution own(engine().resources(), *transaction_, *this);
+  const SourcePtr source = own.Open(own.Optimize(plan));
+  for (const Batch& batch : own.Materialize(*source)) {
+    for (size_t row = 0; row < batch.size; ++row) visit(batch.GetRow(row));
+  }
+}
+
 Engine& StatementRun::engine() const { return session_.engine(); }
 
 Execution& StatementRun::execution() {

@@ -39,6 +39,7 @@ class StatementRun final : public BindEnvironment {
   Value Variable(const std::string& name) const override;
   ExprPtr NextValue(const Object& sequence) override;
   BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override;
+  void ReadRows(const PlanPtr& plan, const std::function<void(const Row&)>& visit) override;
 
   Session& session() const { return session_; }
   Engine& engine() const;

@@ -1,5 +1,6 @@
 // The aggregates that gather a group's values into a text, an ARRAY or an OBJECT.
 #include <optional>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -69,6 +70,25 @@ Value ArrayOf(const Pieces& pieces, size_t pieces_per_row, bool is_distinct) {
   return Value::Of(TypeId::kArray, builder.Finish().bytes());
 }
 
+// Each element as often as the array that has it most often.
+Value UnionOf(const Pieces& arrays) {
+  std::unordered_map<Text, size_t> written;
+  VariantBuilder builder;
+  builder.BeginArray();
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    const Variant array(arrays[i]);
+    std::unordered_map<Text, size_t> seen;
+    for (size_t position = 0; array.is_array() && position < array.size(); ++position) {
+      const Variant element = array.value(position);
+      if (element.is_hole() || ++seen[element.bytes()] <= written[element.bytes()]) continue;
+      ++written[element.bytes()];
+      builder.Add(element);
+    }
+  }
+  builder.EndArray();
+  return Value::Of(TypeId::kArray, builder.Finish().bytes());
+}
+
 Value ObjectOf(const Pieces& pieces) {
   VariantBuilder builder;
   builder.BeginObject();
@@ -113,6 +133,13 @@ BoundAggregate BindArrayAgg(const CallSite& call) {
       });
 }
 
+BoundAggregate BindArrayUnion(const CallSite& call) {
+  RequireArguments(call, 1, 1);
+  return MakeStateAggregate<Pieces>(
+      {.name = call.name, .result_type = TypeId::kArray, .depends_on_order = true},
+      {AsVariant(call.arguments[0])}, UnionOf);
+}
+
 BoundAggregate BindObjectAgg(const CallSite& call) {
   RequireArguments(call, 2, 2);
   return MakeStateAggregate<Pieces>({.name = call.name, .result_type = TypeId::kObject},
@@ -128,6 +155,7 @@ void RegisterCollectingAggregates(FunctionRegistry& registry) {
   registry.AddAggregate("array_agg", BindArrayAgg);
   registry.AddAliases("array_agg", {"arrayagg"});
   registry.AddAggregate("array_unique_agg", BindArrayAgg);
+  registry.AddAggregate("array_union_agg", BindArrayUnion);
   registry.AddAggregate("object_agg", BindObjectAgg);
 }
 

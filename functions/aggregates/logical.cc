@@ -1,4 +1,4 @@
-// AND, OR and XOR over a group's booleans or the bits of its integers.
+// AND, OR and XOR over a group's booleans or the bits of its integers, and the hash of its rows.
 #include "functions/aggregates/state_accumulator.h"
 #include "functions/arguments.h"
 #include "functions/families.h"
@@ -38,6 +38,23 @@ struct Bits {
   }
 };
 
+// A sum that wraps round ignores the rows' order, and unlike XOR tells how often each occurs.
+struct HashSum {
+  uint64_t sum = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    sum += LowHalf(arguments[0].GetWide(row));
+  }
+  void Merge(const HashSum& later) { sum += later.sum; }
+};
+
+BoundAggregate BindHashAgg(CallSite call, const FunctionRegistry& registry) {
+  call.name = "hash";
+  return MakeStateAggregate<HashSum>(
+      {.name = "hash_agg", .result_type = Type::Integer(19)}, {registry.BindScalar(call)},
+      [](const HashSum& hashes) { return Value::Integer(static_cast<int64_t>(hashes.sum)); });
+}
+
 void AddVote(FunctionRegistry& registry, const char* name, bool (*passes)(Votes)) {
   registry.AddAggregate(name, [passes](const CallSite& call) {
     RequireArguments(call, 1, 1);
@@ -71,6 +88,8 @@ void RegisterLogicalAggregates(FunctionRegistry& registry) {
   AddBitwise(registry, "bitand_agg", &Bits::in_all);
   AddBitwise(registry, "bitor_agg", &Bits::in_any);
   AddBitwise(registry, "bitxor_agg", &Bits::in_odd_number);
+  registry.AddAggregate("hash_agg",
+                        [&registry](const CallSite& call) { return BindHashAgg(call, registry); });
 }
 
 }  // namespace freshet

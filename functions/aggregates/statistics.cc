@@ -1,4 +1,4 @@
-// Variance, correlation and linear regression, all in FLOAT.
+// Variance, skew, correlation and linear regression, all in FLOAT.
 #include <cmath>
 #include <optional>
 
@@ -89,6 +89,54 @@ BoundAggregate BindStatistic(const CallSite& call, const Statistic& statistic) {
       });
 }
 
+// The sums of the second, third and fourth powers of the distances from the running mean.
+struct Moments {
+  double count = 0;
+  double mean = 0;
+  double second = 0;
+  double third = 0;
+  double fourth = 0;
+
+  void Add(std::span<const Vector> arguments, size_t row) {
+    Merge({.count = 1, .mean = arguments[0].Get<double>(row)});
+  }
+  void Merge(const Moments& later) {
+    if (later.count == 0) return;
+    const double new_mean = mean + (later.mean - mean) * later.count / (count + later.count);
+    const Moments a = About(new_mean);
+    const Moments b = later.About(new_mean);
+    *this = {a.count + b.count, new_mean, a.second + b.second, a.third + b.third,
+             a.fourth + b.fourth};
+  }
+  // The same sums about another point, by the binomial theorem.
+  Moments About(double point) const {
+    const double d = mean - point;
+    return {count, point, second + count * d * d, third + d * (3 * second + count * d * d),
+            fourth + d * (4 * third + d * (6 * second + count * d * d))};
+  }
+};
+
+Value SampleSkew(const Moments& m) {
+  const double n = m.count;
+  if (n < 3 || m.second == 0) return {};
+  return Value::Float(n * std::sqrt(n - 1) / (n - 2) * m.third / std::pow(m.second, 1.5));
+}
+
+Value SampleExcessKurtosis(const Moments& m) {
+  const double n = m.count;
+  if (n < 4 || m.second == 0) return {};
+  const double peak = n * (n + 1) * m.fourth / (m.second * m.second);
+  return Value::Float((n - 1) * (peak - 3 * (n - 1)) / ((n - 2) * (n - 3)));
+}
+
+BoundAggregate BindShape(const CallSite& call) {
+  RequireArguments(call, 1, 1);
+  return MakeStateAggregate<Moments>(
+      {.name = call.name, .result_type = TypeId::kFloat, .depends_on_order = true},
+      {MakeCast(call.arguments[0], TypeId::kFloat)},
+      call.name == "skew" ? SampleSkew : SampleExcessKurtosis);
+}
+
 }  // namespace
 
 void RegisterStatisticalAggregates(FunctionRegistry& registry) {
@@ -97,6 +145,7 @@ void RegisterStatisticalAggregates(FunctionRegistry& registry) {
       return BindStatistic(call, statistic);
     });
   }
+  for (const char* name : {"skew", "kurtosis"}) registry.AddAggregate(name, BindShape);
   registry.AddAliases("var_samp", {"variance", "variance_samp"});
   registry.AddAliases("var_pop", {"variance_pop"});
   registry.AddAliases("stddev_samp", {"stddev"});

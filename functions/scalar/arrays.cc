@@ -4,6 +4,7 @@
 
 #include "functions/arguments.h"
 #include "functions/families.h"
+#include "functions/scalar/objects.h"
 #include "functions/vectorize.h"
 #include "types/json.h"
 #include "types/strings.h"
@@ -307,9 +308,72 @@ void RegisterSetOperations(FunctionRegistry& registry) {
   });
 }
 
+// An object for each position, with the keys $1, $2 and so on. A short array gives JSON nulls.
+Variant Zip(KernelScope& scope, Rest arguments) {
+  Elements arrays;
+  size_t size = 1;
+  for (const Vector& values : arguments.values) {
+    if (values.IsNull(arguments.row)) return {};
+    arrays.emplace_back(values.Get<Text>(arguments.row));
+    if (!arrays.back().is_array()) return {};
+    size = std::max(size, arrays.back().size());
+  }
+  VariantBuilder& builder = scope.StartVariant();
+  builder.BeginArray();
+  for (size_t position = 0; position < size; ++position) {
+    builder.BeginObject();
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      builder.AddKey(Concat("$", i + 1));
+      const Variant element = arrays[i].At(position);
+      element.is_hole() ? builder.AddNull() : builder.Add(element);
+    }
+    builder.EndObject();
+  }
+  builder.EndArray();
+  return scope.KeepVariant();
+}
+
+Variant PairUp(KernelScope& scope, Variant keys, Variant values) {
+  if (!keys.is_array() || !values.is_array()) return {};
+  if (keys.size() != values.size()) {
+    throw InvalidArgument(
+        Concat("there are ", keys.size(), " keys for ", values.size(), " values"));
+  }
+  VariantBuilder& builder = scope.StartVariant();
+  builder.BeginObject();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Variant key = keys.value(i);
+    if (key.is_hole() || key.is_null()) continue;
+    if (key.kind() != VariantKind::kString)
+      throw InvalidArgument("an object's key must be a string");
+    builder.AddKey(key.string());
+    values.value(i).is_hole() ? builder.AddNull() : builder.Add(values.value(i));
+  }
+  EndObjectOfUniqueKeys(builder);
+  return scope.KeepVariant();
+}
+
+void RegisterPairings(FunctionRegistry& registry) {
+  registry.AddScalar("arrays_zip", [](const CallSite& call) {
+    RequireArguments(call, 1, kAnyNumber);
+    std::vector<ExprPtr> arrays = call.arguments;
+    std::ranges::transform(arrays, arrays.begin(), AsVariant);
+    return MakeRowCall({.name = call.name}, TypeId::kArray, std::move(arrays),
+                       [](KernelScope& scope, Rest arguments) { return Zip(scope, arguments); });
+  });
+  registry.Add({
+      .name = "arrays_to_object",
+      .result = TypeId::kObject,
+      .kernel = Vectorize([](KernelScope& scope, Variant keys, Variant values) {
+        return PairUp(scope, keys, values);
+      }),
+  });
+}
+
 }  // namespace
 
 void RegisterArrayFunctions(FunctionRegistry& registry) {
+  RegisterPairings(registry);
   RegisterConstructors(registry);
   RegisterAdditions(registry);
   RegisterRemovals(registry);

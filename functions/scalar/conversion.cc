@@ -40,8 +40,9 @@ const NumberFormat& CachedNumberFormat(KernelScope& scope, Text format, Dialect 
 }
 
 std::string FormatFloat(const NumberFormat& format, double value) {
-  const std::optional<Int128> digits = FloatToDecimal(value, format.scale());
-  return digits ? format.Format({*digits, format.scale()}) : FloatToText(value);
+  const std::optional<int> scale = format.scale();
+  const std::optional<Int128> digits = scale ? FloatToDecimal(value, *scale) : std::nullopt;
+  return digits ? format.Format({*digits, *scale}) : FloatToText(value);
 }
 
 ExprPtr BindToChar(const CallSite& call) {
@@ -103,7 +104,7 @@ ExprPtr BindToNumber(const CallSite& call) {
   int64_t scale = size(first_size + 1, "scale", 0);
   if (call.dialect == Dialect::kPostgres && has_format && arguments.size() == 2) {
     const Value format = ConstantArgument(call, arguments[1], TypeId::kText, "format");
-    scale = NumberFormat(format.Get<Text>(), call.dialect).scale();
+    scale = NumberFormat(format.Get<Text>(), call.dialect).scale().value_or(0);
   }
   if (precision < 1 || precision > kMaxPrecision || scale < 0 || scale > precision) {
     throw InvalidArgument(Concat("NUMBER(", precision, ",", scale, ") is not a valid type"));

@@ -16,21 +16,37 @@ std::string Overflowed(std::string picture) {
   return picture;
 }
 
+std::optional<std::string> HexToDecimal(Text digits, size_t most_digits) {
+  constexpr size_t kDigitsThatFit = 31;
+  if (digits.empty() || digits.size() > std::min(most_digits, kDigitsThatFit)) return std::nullopt;
+  Int128 number = 0;
+  for (const char digit : ToLower(digits)) {
+    const size_t value = Text("0123456789abcdef").find(digit);
+    if (value == Text::npos) return std::nullopt;
+    number = number * 16 + value;
+  }
+  return DecimalToText({number});
+}
+
 }  // namespace
 
 NumberFormat::NumberFormat(Text format, Dialect dialect) : dialect_(dialect) {
   TextScanner scanner(format);
   while (!scanner.AtEnd()) ScanElement(scanner);
-  if (!has_digits() || scale() > kMaxPrecision) {
+  if (!has_digits() || scale() > kMaxPrecision || (hex_ten_ != 0 && has_point_)) {
     throw SqlError(SqlState::kInvalidParameter,
                    Concat("invalid number format ", QuotedValue(format)));
   }
 }
 
+std::optional<int> NumberFormat::scale() const {
+  return is_minimal_ ? std::nullopt : std::optional<int>(fraction_.size());
+}
+
 void NumberFormat::ScanElement(TextScanner& scanner) {
   std::string& literals = has_digits() ? suffix_ : prefix_;
   const char next = scanner.Peek();
-  if (suffix_.empty() && (scanner.Take('9') || scanner.Take('0'))) {
+  if (suffix_.empty() && !is_minimal_ && (scanner.Take('9') || scanner.Take('0'))) {
     (has_point_ ? fraction_ : whole_) += next;
   } else if (!has_point_ && (scanner.Take(',') || scanner.TakeWord("G"))) {
     whole_ += ',';
@@ -38,6 +54,14 @@ void NumberFormat::ScanElement(TextScanner& scanner) {
     has_point_ = true;
   } else if (!has_digits() && scanner.Take('$')) {
     has_dollar_ = true;
+  } else if (suffix_.empty() && !is_minimal_ && scanner.TakeWord("X")) {
+    whole_ += '9';
+    hex_ten_ = next == 'x' ? 'a' : 'A';
+  } else if (!has_digits() &&
+             (scanner.TakeWord("TM9") || scanner.TakeWord("TM") || scanner.TakeWord("AUTO"))) {
+    is_minimal_ = true;
+  } else if (!has_digits() && scanner.TakeWord("B")) {
+    blanks_zero_ = true;
   } else if (scanner.TakeWord("FM")) {
     is_compact_ = true;
   } else if (scanner.TakeWord("S") || scanner.TakeWord("MI")) {
@@ -77,19 +101,32 @@ std::string NumberFormat::FormatFraction(Text digits) const {
   return text;
 }
 
+std::string NumberFormat::WholeDigits(Decimal number) const {
+  Int128 whole = Magnitude(number.unscaled) / kPowersOfTen[number.scale];
+  const bool hides_zero =
+      blanks_zero_ || whole_.empty() || (dialect_ == Dialect::kPostgres && has_point_);
+  if (whole == 0) return hides_zero ? "" : "0";
+  if (hex_ten_ == 0) return DecimalToText({whole});
+  std::string reversed;
+  for (; whole > 0; whole /= 16) {
+    reversed += static_cast<char>(whole % 16 + (whole % 16 < 10 ? '0' : hex_ten_ - 10));
+  }
+  return {reversed.rbegin(), reversed.rend()};
+}
+
 std::string NumberFormat::Format(Decimal number) const {
-  if (number.scale > scale()) number = {Rescale(number, scale()).value(), scale()};
+  if (is_minimal_) return Concat(prefix_, has_dollar_ ? "$" : "", DecimalToText(number), suffix_);
+  if (number.scale > scale()) number = {Rescale(number, *scale()).value(), *scale()};
   const std::string plain = DecimalToText({Magnitude(number.unscaled), number.scale});
-  Text whole_digits = Text(plain).substr(0, plain.find('.'));
-  const bool hides_zero = whole_.empty() || (dialect_ == Dialect::kPostgres && has_point_);
-  if (whole_digits == "0" && hides_zero) whole_digits = "";
+  const std::string whole_digits = WholeDigits(number);
 
   const bool fits = whole_digits.size() <= CountDigits(whole_);
   const std::string whole = fits ? FormatWhole(whole_digits) : Overflowed(whole_);
   const std::string fraction = fits
                                    ? FormatFraction(Text(plain).substr(plain.size() - number.scale))
                                    : Overflowed(fraction_);
-  Text sign = is_compact_ ? "" : " ";
+  // Hexadecimal digits have no place for a sign that the format does not ask for.
+  Text sign = is_compact_ || (hex_ten_ != 0 && !is_sign_last_) ? "" : " ";
   if (number.unscaled < 0 || shows_plus_) sign = number.unscaled < 0 ? "-" : "+";
   const std::string blanks(is_compact_ ? 0 : whole_.size() - whole.size(), ' ');
   return Concat(prefix_, blanks, is_sign_last_ ? "" : sign, has_dollar_ ? "$" : "", whole,
@@ -100,6 +137,8 @@ std::optional<std::string> NumberFormat::ToPlainText(Text text) const {
   TextScanner scanner(TrimBlanks(text));
   if (!scanner.TakeWord(TrimBlanks(prefix_))) return std::nullopt;
   scanner.SkipBlanks();
+  if (is_minimal_ && suffix_.empty() && !has_dollar_) return std::string(scanner.rest());
+  if (hex_ten_ != 0) return HexToDecimal(scanner.rest(), CountDigits(whole_));
   bool is_negative = !is_sign_last_ && scanner.TakeSign();
   if (has_dollar_) scanner.Take('$');
   const bool has_groups = whole_.find(',') != std::string::npos;

@@ -5,7 +5,6 @@
 #include "functions/families.h"
 #include "functions/scalar/split.h"
 #include "functions/vectorize.h"
-#include "types/nearest_name.h"
 #include "types/utf8.h"
 #include "types/value_size.h"
 #include "types/variant_builder.h"
@@ -45,16 +44,6 @@ Variant ArrayOf(KernelScope& scope, const std::vector<Text>& parts) {
   for (const Text part : parts) builder.AddString(part);
   builder.EndArray();
   return scope.KeepVariant();
-}
-
-int64_t BoundedEditDistance(Text a, Text b, int64_t limit) {
-  // The work cannot be interrupted, and grows with the product of the lengths.
-  constexpr size_t kMostSteps = 1'000'000'000;
-  if (a.size() * b.size() > kMostSteps) {
-    throw SqlError(SqlState::kLimitExceeded, "the texts are too long for editdistance");
-  }
-  return static_cast<int64_t>(
-      EditDistance(DecodeUtf8(a), DecodeUtf8(b), std::max<int64_t>(limit, 0)));
 }
 
 void RegisterSplits(FunctionRegistry& registry) {
@@ -122,12 +111,6 @@ void RegisterStringSearchFunctions(FunctionRegistry& registry) {
       .name = "replace",
       .defaults = {Value::String("")},
       .kernel = Vectorize([](Text text, Text from, Text to) { return Replace(text, from, to); }),
-  });
-  registry.Add({
-      .name = "editdistance",
-      .defaults = {Value::Integer(kMaxValueBytes)},
-      .kernel =
-          Vectorize([](Text a, Text b, int64_t limit) { return BoundedEditDistance(a, b, limit); }),
   });
 }
 

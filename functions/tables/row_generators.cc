@@ -1,9 +1,10 @@
-// GENERATOR, and the table functions that split text.
+// GENERATOR, GENERATE_SERIES, and the table functions that split text.
 #include <algorithm>
 #include <utility>
 
 #include "functions/arguments.h"
 #include "functions/families.h"
+#include "functions/operators.h"
 #include "functions/scalar/split.h"
 #include "types/vector_builder.h"
 
@@ -37,6 +38,41 @@ BoundTableFunction BindGenerator(const CallSite& call) {
       .run = [rows](TableFunctionCall run) { return Generate(std::move(run), rows); },
   };
   return {std::make_shared<const TableFunction>(std::move(function)), {MakeConstant(count)}};
+}
+
+Generator<TableFunctionRows> Series(TableFunctionCall call) {
+  const std::vector<Vector>& bounds = call.arguments.columns;
+  for (uint32_t row = 0; row < call.arguments.size; ++row) {
+    if (bounds[0].IsNull(row) || bounds[1].IsNull(row) || bounds[2].IsNull(row)) continue;
+    const Int128 last = bounds[1].GetWide(row);
+    const Int128 step = bounds[2].GetWide(row);
+    if (step == 0) throw InvalidArgument("the step of a series cannot be 0");
+    for (Int128 next = bounds[0].GetWide(row); step > 0 ? next <= last : next >= last;) {
+      TableFunctionRows rows =
+          EmptyRows(std::min<Int128>((last - next) / step + 1, kBatchRows), row);
+      Vector numbers = Vector::Allocate(Type::Integer(), rows.rows.size);
+      for (size_t i = 0; i < numbers.size(); ++i, next += step) {
+        numbers.mutable_data<int64_t>()[i] = static_cast<int64_t>(next);
+      }
+      rows.rows.columns.push_back(std::move(numbers));
+      co_yield std::move(rows);
+    }
+  }
+}
+
+BoundTableFunction BindSeries(const CallSite& call) {
+  RequireArguments(call, 2, 3);
+  std::vector<ExprPtr> bounds = call.arguments;
+  bounds.resize(3, MakeConstant(Value::Integer(1)));
+  for (ExprPtr& bound : bounds) {
+    if (bound->type.scale > 0 || bound->type.id == TypeId::kFloat) throw WrongArguments(call);
+    bound = MakeCast(bound, Type::Integer(18));
+  }
+  TableFunction function{.name = call.name,
+                         .columns = {{call.name, Type::Integer()}},
+                         .estimated_rows = 1000,
+                         .run = Series};
+  return {std::make_shared<const TableFunction>(std::move(function)), std::move(bounds)};
 }
 
 TableFunctionRows TakeRows(BatchBuilder& rows, Selection& input_rows, std::span<const Type> types) {
@@ -84,6 +120,7 @@ BoundTableFunction BindSplit(const CallSite& call) {
 
 void RegisterRowGenerators(FunctionRegistry& registry) {
   registry.AddTable("generator", BindGenerator);
+  registry.AddTable("generate_series", BindSeries);
   registry.AddTable("split_to_table", BindSplit);
   registry.AddTable("strtok_split_to_table", BindSplit);
 }

@@ -89,7 +89,12 @@ struct Pivot {
   FromItemPtr input;
   ExprPtr aggregate;
   ExprPtr column;
-  std::vector<Argument> values;  // Each with its alias, if it has one.
+  std::optional<Identifier> aggregate_alias;
+  // Each with its alias, if it has one. Without any, the values are those of `query`, or else all
+  // that the column holds, in `any_order`.
+  std::vector<Argument> values;
+  QueryPtr query;
+  std::vector<OrderItem> any_order;
   ExprPtr default_value;
 };
 
@@ -172,9 +177,9 @@ struct With {
 struct Query {
   With with;
   std::variant<Select, Values, SetOperation> body;
-  std::vector<OrderItem> order_by;
-  ExprPtr limit;  // Also from TOP and FETCH.
-  ExprPtr skip;   // OFFSET.
+  std::vector<OrderItem> order_by;  // ORDER BY ALL has a Star for its key.
+  ExprPtr limit;                    // Also from TOP and FETCH.
+  ExprPtr skip;                     // OFFSET.
   size_t offset = 0;
 };
 

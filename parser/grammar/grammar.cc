@@ -36,20 +36,22 @@ ast::ExprPtr ReadExpression(Cursor range, int depth_limit) {
   return TreeReader(text, depth_limit).Expression(select["targetList"].children.front()["val"]);
 }
 
-ast::QueryPtr ReadQuery(Cursor range) {
-  const auto statement = std::dynamic_pointer_cast<ast::QueryStatement>(ReadQueryOrDml(range));
+ast::QueryPtr ReadQuery(Cursor range, int depth_limit) {
+  const auto statement =
+      std::dynamic_pointer_cast<ast::QueryStatement>(ReadQueryOrDml(range, depth_limit));
   if (statement == nullptr) throw range.SyntaxError().Hint("A query is needed here.");
   return statement->query;
 }
 
-std::shared_ptr<ast::Statement> ReadQueryOrDml(Cursor range) {
+std::shared_ptr<ast::Statement> ReadQueryOrDml(Cursor range, int depth_limit) {
+  if (depth_limit == 0) throw NestedTooDeeply(range.offset());
   if (!range.IsAny({"select", "with", "values", "(", "insert", "update", "delete", "merge"})) {
     throw range.SyntaxError();
   }
   LoweredText text;
-  Lowering(text, kMaxNestingDepth).LowerRange(range, Clause::kStart);
+  Lowering(text, depth_limit).LowerRange(range, Clause::kStart);
   const PostgresNode statement = ParseLowered(text, range);
-  return TreeReader(text, kMaxNestingDepth).Statement(statement);
+  return TreeReader(text, depth_limit).Statement(statement);
 }
 
 }  // namespace freshet

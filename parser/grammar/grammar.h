@@ -11,9 +11,9 @@
 namespace freshet {
 
 ast::ExprPtr ReadExpression(Cursor range, int depth_limit = kMaxNestingDepth);
-ast::QueryPtr ReadQuery(Cursor range);
+ast::QueryPtr ReadQuery(Cursor range, int depth_limit = kMaxNestingDepth);
 
 // A query, INSERT, UPDATE, DELETE or MERGE.
-std::shared_ptr<ast::Statement> ReadQueryOrDml(Cursor range);
+std::shared_ptr<ast::Statement> ReadQueryOrDml(Cursor range, int depth_limit = kMaxNestingDepth);
 
 }  // namespace freshet

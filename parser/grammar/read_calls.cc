@@ -72,7 +72,10 @@ std::vector<ast::OrderItem> TreeReader::OrderBy(const Node& list) {
   for (const Node& sort : list.children) {
     const std::string& direction = sort["sortby_dir"].text;
     if (direction == "SORTBY_USING") throw Unsupported("ORDER BY with USING").At(Offset(sort));
-    ast::OrderItem item{Expression(sort["node"]), direction == "SORTBY_DESC"};
+    const Node& key = sort["node"];
+    ast::OrderItem item{
+        IsMarker(key, "$all") ? ast::MakeExpr(ast::Star(), Offset(key)) : Expression(key),
+        direction == "SORTBY_DESC"};
     const std::string& nulls = sort["sortby_nulls"].text;
     if (nulls != "SORTBY_NULLS_DEFAULT") item.nulls_first = nulls == "SORTBY_NULLS_FIRST";
     items.push_back(std::move(item));

@@ -116,6 +116,7 @@ constexpr Phrase kPhrases[] = {
     SoftClause("window", Clause::kWindowList, kWindowClause),
     Opens("qualify", Clause::kExpression, kQualify),
     {.words = "order by", .only_in = kInWindow},
+    Opens("order by all", Clause::kOrderBy, kEndsOperand, R"(order by "$all")"),
     Opens("order by", Clause::kOrderBy),
     Opens("limit all", Clause::kLimit, kEndsOperand),
     SoftClause("limit", Clause::kLimit, kOperandFollows),
@@ -140,6 +141,7 @@ constexpr Phrase kPhrases[] = {
     // Joins.
     Joins("join"),
     Joins("inner join"),
+    Joins("inner directed join", kJoin, "join"),
     Joins("left join"),
     Joins("left outer join"),
     Joins("right join"),

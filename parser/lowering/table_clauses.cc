@@ -56,16 +56,37 @@ std::vector<ast::Argument> ReadAliasedValues(const Cursor& list, int depth_limit
   return values;
 }
 
+// ANY [ORDER BY key [ASC | DESC] [NULLS FIRST | NULLS LAST], ...], after its first word.
+std::vector<ast::OrderItem> ReadOrderOfAny(Cursor cursor, int depth_limit) {
+  std::vector<ast::OrderItem> items;
+  if (cursor.AtEnd()) return items;
+  cursor.Expect("order by");
+  for (Cursor item : cursor.Items()) {
+    const Cursor key = item.ReadUntil({"asc", "desc", "nulls first", "nulls last"});
+    ast::OrderItem& order = items.emplace_back(ast::OrderItem{ReadExpression(key, depth_limit)});
+    order.descending = !item.Accept("asc") && item.Accept("desc");
+    if (item.Is("nulls first")) order.nulls_first = true;
+    if (item.Is("nulls last")) order.nulls_first = false;
+    item.AcceptAny({"nulls first", "nulls last"});
+    item.ExpectEnd();
+  }
+  return items;
+}
+
 ast::Pivot ReadPivot(Cursor inside, int depth_limit) {
-  ast::Pivot pivot{.aggregate = ReadExpression(inside.ReadUntil({"for"}), depth_limit)};
+  ast::Pivot pivot{.aggregate = ReadExpression(inside.ReadUntil({"as", "for"}), depth_limit)};
+  if (inside.Accept("as")) pivot.aggregate_alias = inside.ReadIdentifier();
   inside.Expect("for");
   pivot.column = ReadExpression(inside.ReadUntil({"in"}), depth_limit);
   inside.Expect("in");
-  const Cursor values = inside.ReadGroup();
-  if (values.Is("any") || IsQuery(values)) {
-    throw Unsupported("a dynamic PIVOT").Hint("List the values.").At(values.offset());
+  Cursor values = inside.ReadGroup();
+  if (values.Accept("any")) {
+    pivot.any_order = ReadOrderOfAny(values, depth_limit);
+  } else if (IsQuery(values)) {
+    pivot.query = ReadQuery(values, depth_limit);
+  } else {
+    pivot.values = ReadAliasedValues(values, depth_limit);
   }
-  pivot.values = ReadAliasedValues(values, depth_limit);
   if (inside.Accept("default on null")) {
     pivot.default_value = ReadExpression(inside.ReadGroup(), depth_limit);
   }

@@ -50,6 +50,10 @@ class DefinitionEnvironment final : public AtFixedTime<BindEnvironment> {
     throw SqlError(SqlState::kInvalidDefinition, "a dynamic table cannot read " + relation->Label())
         .Hint("Read the stream's table: a dynamic table finds the changes by itself.");
   }
+  void ReadRows(const PlanPtr& /*plan*/,
+                const std::function<void(const Row&)>& /*visit*/) override {
+    throw Unsupported("a dynamic PIVOT in a dynamic table").Hint("List the values.");
+  }
 
  private:
   const Catalog& catalog_;

@@ -1,4 +1,5 @@
 // The names and arguments of calls, and scalar functions.
+#include <algorithm>
 #include <utility>
 
 #include "planner/binder/expressions.h"
@@ -9,12 +10,19 @@
 namespace freshet {
 namespace {
 
+// The functions of AI models, and of the types and collations that Freshet lacks.
+bool IsLeftOut(const std::string& function) {
+  static constexpr std::string_view kPrefixes[] = {"ai_",    "st_",        "h3_",   "vector_",
+                                                   "to_geo", "try_to_geo", "collat"};
+  return std::ranges::any_of(kPrefixes, [&](auto prefix) { return function.starts_with(prefix); });
+}
+
 std::string FunctionName(const ast::ObjectName& name, const FunctionRegistry& functions) {
   const std::string function = ToLower(name.last().text);
-  const bool is_ai =
-      function.starts_with("ai_") && functions.KindOf(function) == FunctionKind::kUnknown;
-  if (is_ai || (name.parts.size() > 2 && NameMatches(name.parts[0], "snowflake") &&
-                !NameMatches(name.parts[1], "information_schema"))) {
+  const bool is_of_snowflake = name.parts.size() > 2 && NameMatches(name.parts[0], "snowflake") &&
+                               !NameMatches(name.parts[1], "information_schema");
+  if (is_of_snowflake ||
+      (IsLeftOut(function) && functions.KindOf(function) == FunctionKind::kUnknown)) {
     throw Unsupported(Concat("the function ", ToUpper(name.ToString())));
   }
   if (name.parts.size() > 1) {

@@ -6,6 +6,7 @@
 #include "functions/operators.h"
 #include "planner/binder/from_clause.h"
 #include "planner/binder/grouping.h"
+#include "planner/binder/pivot_values.h"
 #include "planner/binder/queries.h"
 #include "planner/decorrelation/correlation.h"
 #include "types/strings.h"
@@ -77,9 +78,13 @@ BoundQuery Project(PlanPtr input, const SelectList& list, ColumnPool& pool) {
 Relation BindPivot(const ast::Pivot& pivot, const Relation& input, const QueryContext& context) {
   ExpressionBinder binder(context, input.scope);
   SelectList cells;
-  for (const ast::Argument& value : pivot.values) {
-    cells.push_back({PivotColumnName(value), BindCell(pivot, value, binder)});
+  const std::string suffix = pivot.aggregate_alias ? "_" + pivot.aggregate_alias->text : "";
+  for (const ast::Argument& value :
+       pivot.values.empty() ? FindPivotValues(pivot, input, context) : pivot.values) {
+    cells.push_back({PivotColumnName(value) + suffix, BindCell(pivot, value, binder)});
   }
+  // Without values there is no column for the aggregate, but what it reads still is no group key.
+  if (cells.empty()) BindCell(pivot, {.value = ast::MakeExpr(ast::Literal(), 0)}, binder);
   std::vector<ExprPtr> used;
   for (const DeferredColumns::Entry& entry : binder.deferred().entries()) {
     if (const auto* aggregated = std::get_if<DeferredColumns::Aggregated>(&entry.source)) {

@@ -37,7 +37,11 @@ std::vector<SortKey> BindOrderBy(const ast::Query& query, const SelectList& list
                                  ExpressionBinder& binder) {
   std::vector<SortKey> keys;
   for (const ast::OrderItem& item : query.order_by) {
-    keys.push_back({BindOutputKey(*item.expr, list, binder), OrderOf(item)});
+    if (const auto* star = item.expr->As<ast::Star>(); star != nullptr && star->table.empty()) {
+      for (const SelectColumn& column : list) keys.push_back({column.expr, OrderOf(item)});
+    } else {
+      keys.push_back({BindOutputKey(*item.expr, list, binder), OrderOf(item)});
+    }
   }
   return keys;
 }

@@ -60,18 +60,28 @@ std::string_view Opposite(std::string_view symbol) {
   throw Unsupported(Concat("the operator ", symbol, " before ANY or ALL"));
 }
 
+// A cast may make a NULL of a VARIANT that is none, so a VARIANT always counts.
+ExprPtr HasNull(const std::vector<ExprPtr>& values) {
+  std::vector<ExprPtr> tests;
+  for (const ExprPtr& value : values) {
+    if (value->type.IsSemiStructured()) return MakeAnd({});
+    tests.push_back(MakeIsNull(value));
+  }
+  return MakeOr(std::move(tests));
+}
+
 // `x op ANY (query)`, to which `x op ALL (query)` is the negation with the opposite operator.
 class AnyTest {
  public:
   AnyTest(const ast::Subquery& subquery, size_t offset, ExpressionBinder& binder)
       : offset_(offset), binder_(binder) {
-    const std::vector<ExprPtr> operand = BindFields(*subquery.operand, binder);
+    operand_ = BindFields(*subquery.operand, binder);
     query_ = BindQueryIn(*subquery.query, binder.Inner()).plan;
     binder.Infer(*subquery.operand, query_->columns.front().type);
     const std::string_view symbol =
         subquery.kind == Kind::kAll ? Opposite(subquery.symbol) : subquery.symbol;
-    comparison_ = CompareRows(symbol, operand, RefsTo(query_->columns));
-    is_one_column_ = operand.size() == 1;
+    comparison_ = CompareRows(symbol, operand_, RefsTo(query_->columns));
+    is_one_column_ = operand_.size() == 1;
   }
 
   // Call this first if Undecided() will be needed too.
@@ -80,12 +90,27 @@ class AnyTest {
     if (FreeColumns().Of(query_).empty()) query_ = Share(query_);
   }
 
-  ExprPtr Matches() { return AddExists(query_, comparison_, offset_, binder_); }
+  ExprPtr Matches() {
+    if (!IsOrdering()) return AddExists(query_, comparison_, offset_, binder_);
+    // What is below any of the values is below the largest.
+    const bool is_below = comparison_->function->name.starts_with('<');
+    const BoundAggregate extreme =
+        MakeAggregate(is_below ? "max" : "min", {comparison_->arguments[1]});
+    const PlanColumn bound = binder_.binding().columns.Add("bound", extreme.function->result_type);
+    const op::Aggregate aggregate{.calls = {{extreme.function, extreme.arguments}}};
+    return AddExists(MakePlan(aggregate, {query_}, {bound}),
+                     WithArguments(comparison_, {comparison_->arguments[0], bound.ref()}), offset_,
+                     binder_);
+  }
 
   // Tests of which one is true if a comparison gives NULL.
   std::vector<ExprPtr> Undecided() {
     if (!is_one_column_ || comparison_->arguments.size() != 2) {
-      return {AddExists(query_, MakeIsNull(comparison_), offset_, binder_)};
+      // Only the pairs that hold a NULL need a look, and they are mostly few.
+      const ExprPtr is_undecided = MakeIsNull(comparison_);
+      return {AddExists(query_, MakeAnd({HasNull(RefsTo(query_->columns)), is_undecided}), offset_,
+                        binder_),
+              AddExists(query_, MakeAnd({HasNull(operand_), is_undecided}), offset_, binder_)};
     }
     // Apart, neither test needs to look at pairs of rows.
     return {AddExists(query_, MakeIsNull(comparison_->arguments[1]), offset_, binder_),
@@ -93,8 +118,17 @@ class AnyTest {
   }
 
  private:
+  // Whether one value is compared by <, <=, > or >= with those of an uncorrelated query.
+  bool IsOrdering() const {
+    const bool orders = comparison_->IsCallTo("<") || comparison_->IsCallTo("<=") ||
+                        comparison_->IsCallTo(">") || comparison_->IsCallTo(">=");
+    return orders && is_one_column_ && ReadsColumnOf(*comparison_->arguments[1], *query_) &&
+           FreeColumns().Of(query_).empty();
+  }
+
   size_t offset_;
   ExpressionBinder& binder_;
+  std::vector<ExprPtr> operand_;
   PlanPtr query_;
   ExprPtr comparison_;
   bool is_one_column_ = false;

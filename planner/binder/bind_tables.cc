@@ -20,14 +20,6 @@ const CommonTable* FindCommonTable(const ast::ObjectName& name, const QueryConte
   return table;
 }
 
-void RefuseSharedDatabase(const ast::ObjectName& name) {
-  if (name.parts.size() != 3) return;
-  if (NameMatches(name.parts[0], "snowflake") ||
-      NameMatches(name.parts[0], "snowflake_sample_data")) {
-    throw Unsupported(ToUpper(Concat(name.parts[0].text, ".", name.parts[1].text)));
-  }
-}
-
 BoundQuery ReadObject(const ObjectPtr& object, Binding& binding) {
   if (std::ranges::count(binding.reads, object) == 0) binding.reads.push_back(object);
   if (object->kind == ObjectKind::kTable) return BindScan(object, binding);
@@ -71,7 +63,6 @@ Relation BindTable(const ast::TableRef& table, const QueryContext& context) {
     if (table.name.parts.size() == 1 && NameMatches(table.name.last(), "dual")) {
       return Relation::Of(BindValues({{{ast::MakeExpr(ast::Literal(), 0)}}}, context), {"dual"});
     }
-    RefuseSharedDatabase(table.name);
     object = catalog.Get(ObjectKind::kTable, table.name, binding.scope);
   }
   Relation relation = Relation::Of(ReadObject(object, binding), catalog.PathOf(*object));

@@ -1,5 +1,5 @@
 // Turns the syntax tree into plans: resolves names, types expressions, expands views and turns
-// subqueries into joins. Binding runs nothing and changes nothing, so Describe can use it.
+// subqueries into joins. Binding changes nothing, so Describe can use it.
 #pragma once
 
 #include <optional>
@@ -28,6 +28,8 @@ class BindEnvironment : public EvalContext {
   virtual ExprPtr NextValue(const Object& sequence) = 0;
   // The rows of a stream or dynamic table. For the latter this is BindScan(), once it is filled.
   virtual BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) = 0;
+  // Runs a plan, for the values of a dynamic PIVOT.
+  virtual void ReadRows(const PlanPtr& plan, const std::function<void(const Row&)>& visit) = 0;
 };
 
 struct Parameters {

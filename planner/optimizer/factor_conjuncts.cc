@@ -9,8 +9,16 @@ namespace {
 
 using Exprs = std::vector<ExprPtr>;
 
+// `a = b` is the same condition as `b = a`.
+bool IsSameCondition(const Expr& a, const Expr& b) {
+  return SameExpr(a, b) ||
+         (a.IsCallTo("=") && b.IsCallTo("=") && SameExpr(*a.arguments[0], *b.arguments[1]) &&
+          SameExpr(*a.arguments[1], *b.arguments[0]));
+}
+
 bool Contains(const Exprs& exprs, const ExprPtr& wanted) {
-  return std::ranges::any_of(exprs, [&](const ExprPtr& expr) { return SameExpr(*expr, *wanted); });
+  return std::ranges::any_of(exprs,
+                             [&](const ExprPtr& expr) { return IsSameCondition(*expr, *wanted); });
 }
 
 void FactorOr(const ExprPtr& disjunction, Exprs& conjuncts) {

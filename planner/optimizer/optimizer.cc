@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "functions/evaluator.h"
+#include "planner/conditions.h"
 
 namespace freshet {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 PlanPtr FoldNode(const PlanPtr& plan, EvalContext& context) {
   if (plan->inputs.empty()) return plan;
   Plan folded = *plan;
-  folded.op = MapExprs(folded.op, [&](const ExprPtr& expr) { return FoldConstants(expr, context); });
+  folded.op =
+      MapExprs(folded.op, [&](const ExprPtr& expr) { return FoldConstants(expr, context); });
   return std::make_shared<Plan>(std::move(folded));
 }
 
@@ -30,6 +32,14 @@ PlanPtr UseTopK(const PlanPtr& plan) {
   if (limit == nullptr || !limit->count) return plan;
   if (*limit->count > std::numeric_limits<int32_t>::max() - limit->offset) return plan;
   return WithInputs(*plan, {KeepFirst(plan->inputs[0], *limit->count + limit->offset)});
+}
+
+// A join that asks only whether its right input has any row, as NOT IN does, needs just the first.
+PlanPtr CutExistenceTest(const PlanPtr& plan) {
+  const auto* join = plan->As<op::Join>();
+  if (join == nullptr || join->kind <= JoinKind::kFull) return plan;
+  if (!IsOver(*join->condition, *plan->inputs[0]) || IsVolatile(*join->condition)) return plan;
+  return WithInputs(*plan, {plan->inputs[0], MakePlan(op::Limit{1}, {plan->inputs[1]})});
 }
 
 }  // namespace
@@ -54,7 +64,7 @@ PlanPtr InlineShared(const PlanPtr& plan) {
 PlanPtr Optimize(const PlanPtr& plan, Estimator& estimator, EvalContext& context) {
   const PlanPtr folded = RewriteNodes(
       InlineShared(plan), [&](const PlanPtr& node) { return UseTopK(FoldNode(node, context)); });
-  return PruneColumns(OrderJoins(PushFilters(folded), estimator));
+  return PruneColumns(OrderJoins(RewriteNodes(PushFilters(folded), CutExistenceTest), estimator));
 }
 
 }  // namespace freshet

@@ -1,5 +1,6 @@
 // Greedy ordering: of all pairs of parts that a condition connects, join the one with the smallest
-// result, and repeat. Parts without a condition between them are crossed last.
+// result, and repeat. A join that would compare every row with every other waits until no hash join
+// is left, since an estimate that is too low costs it far more. Unconnected parts are crossed last.
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -9,6 +10,7 @@
 
 #include "planner/conditions.h"
 #include "planner/optimizer/optimizer.h"
+#include "planner/row_bounds.h"
 
 namespace freshet {
 namespace {
@@ -18,13 +20,19 @@ bool IsInnerJoin(const Plan& plan) {
   return join != nullptr && join->kind == JoinKind::kInner;
 }
 
+bool IsHashable(const Expr& condition) {
+  return (condition.IsCallTo("=") || condition.IsCallTo("<=>")) &&
+         ReadsColumns(*condition.arguments[0]) && ReadsColumns(*condition.arguments[1]);
+}
+
 class JoinGraph {
  public:
   JoinGraph(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& conditions,
             Estimator& estimator) {
     std::unordered_map<ColumnId, size_t> owners;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      parts_[i] = {inputs[i], std::max(1.0, estimator.Rows(inputs[i]))};
+      parts_[i] = {inputs[i], std::max(1.0, estimator.Rows(inputs[i])),
+                   HasAtMostOneRow(*inputs[i])};
       for (const PlanColumn& column : inputs[i]->columns) owners[column.id] = i;
     }
     for (const ExprPtr& condition : conditions) {
@@ -44,6 +52,7 @@ class JoinGraph {
   struct Part {
     PlanPtr plan;
     double rows = 0;
+    bool is_one_row = false;
   };
   struct Edge {
     ExprPtr condition;
@@ -54,21 +63,31 @@ class JoinGraph {
     size_t a = 0;
     size_t b = 0;
     double rows = 0;
+    bool is_loop = false;
   };
 
   Pair BestPair() const {
-    std::map<std::pair<size_t, size_t>, std::vector<double>> connected;
+    struct Link {
+      std::vector<double> shares;
+      bool has_key = false;
+    };
+    std::map<std::pair<size_t, size_t>, Link> links;
     for (const Edge& edge : edges_) {
       if (edge.parts.size() != 2) continue;
-      connected[{*edge.parts.begin(), *edge.parts.rbegin()}].push_back(edge.selectivity);
+      Link& link = links[{*edge.parts.begin(), *edge.parts.rbegin()}];
+      link.shares.push_back(edge.selectivity);
+      link.has_key |= IsHashable(*edge.condition);
     }
-    if (connected.empty()) connected[TwoSmallest()];
+    if (links.empty()) links[TwoSmallest()];
     std::vector<Pair> pairs;
-    for (const auto& [ends, shares] : connected) {
-      const double product = parts_.at(ends.first).rows * parts_.at(ends.second).rows;
-      pairs.push_back({ends.first, ends.second, product * CombineSelectivities(shares)});
+    for (const auto& [ends, link] : links) {
+      const Part& a = parts_.at(ends.first);
+      const Part& b = parts_.at(ends.second);
+      pairs.push_back({ends.first, ends.second, a.rows * b.rows * CombineSelectivities(link.shares),
+                       !link.has_key && !a.is_one_row && !b.is_one_row});
     }
-    return std::ranges::min(pairs, {}, &Pair::rows);
+    return std::ranges::min(pairs, {},
+                            [](const Pair& pair) { return std::pair(pair.is_loop, pair.rows); });
   }
 
   std::pair<size_t, size_t> TwoSmallest() const {

@@ -50,7 +50,10 @@ std::string ColumnComment(const Column& column) {
 std::string ColumnText(const Column& column, const Catalog& catalog) {
   const Type type = column.type();
   const bool is_plain_integer = type == Type::Integer();
-  std::string text = Concat(SqlName(column.name), " ", is_plain_integer ? "INT" : type.ToString());
+  // In a column list, these two words start something else.
+  const bool is_keyword = column.name == "like" || column.name == "constraint";
+  std::string text = Concat(is_keyword ? Quoted(column.name) : SqlName(column.name), " ",
+                            is_plain_integer ? "INT" : type.ToString());
   if (!column.computed.empty()) text += " as " + column.computed.text;
   if (column.not_null) text += " not null";
   if (!column.default_value.empty()) text += " default " + column.default_value.text;
