@@ -69,7 +69,12 @@ void Rename(const Object& object, const ast::ObjectName& name, StatementRun& run
     renamed.parent = parent;
     renamed.name = name.last().text;
   };
+  const NameScope scope = run.session().scope();
+  const ObjectPtr schema = run.catalog().CurrentSchema(scope);
   AlterObject(object.id, move, run);
+  if (schema && (schema->id == object.id || schema->parent == object.id)) {
+    run.session().Use(*run.catalog().Find(schema->id), run.catalog());
+  }
 }
 
 void Swap(const Object& object, const ast::ObjectName& other_name, StatementRun& run) {
@@ -199,6 +204,20 @@ bool SetSequenceOption(const ast::Option& option, Object& sequence, StatementRun
   return true;
 }
 
+// Either change could make a sequence repeat its values.
+void CheckSequenceChange(Object& sequence, const Object* before, CatalogEdit& /*edit*/,
+                         StatementRun& /*run*/) {
+  if (before == nullptr) return;
+  const auto falls = [](const Object& each) {
+    return each.Property("increment").value_or("1").starts_with('-');
+  };
+  if (sequence.Property("start").value_or("1") != before->Property("start").value_or("1") ||
+      falls(sequence) != falls(*before)) {
+    throw Unsupported("changing the start or the direction of a sequence")
+        .Hint("Use CREATE OR REPLACE SEQUENCE.");
+  }
+}
+
 }  // namespace
 
 void RegisterObjectStatements(Engine& engine) {
@@ -225,6 +244,7 @@ void RegisterObjectStatements(Engine& engine) {
   handlers.Kind(ObjectKind::kDatabase).set_option = SetRetentionOption;
   handlers.Kind(ObjectKind::kSchema).set_option = SetRetentionOption;
   handlers.Kind(ObjectKind::kSequence).set_option = SetSequenceOption;
+  handlers.Kind(ObjectKind::kSequence).on_store = CheckSequenceChange;
   handlers.Kind(ObjectKind::kSequence).on_drop = [](const Object& sequence, CatalogEdit& edit) {
     Sequences::Forget(sequence.id, edit.transaction());
   };

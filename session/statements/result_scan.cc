@@ -38,7 +38,7 @@ std::string WantedId(const CallSite& call) {
   } else if (const ExprPtr& given = call.arguments[0]; given->type.IsNumeric()) {
     id = QueryId(run,
                  ConstantArgument(call, given, Type::Integer(18), "query index").Get<int64_t>());
-  } else {
+  } else if (FoldArgument(call, given, TypeId::kText) != Value::Null(TypeId::kText)) {
     id = ConstantArgument(call, given, TypeId::kText, "query id").Get<Text>();
   }
   if (!id) throw InvalidArgument("the session has not run such a statement");
