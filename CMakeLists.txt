@@ -22,6 +22,8 @@ find_package(Threads REQUIRED)
 find_library(PG_QUERY_LIBRARY pg_query REQUIRED)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+# Its -pthread does nothing with this C library, and would rule out the precompiled headers.
+set_property(TARGET PkgConfig::RE2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 # Makes a static library of a folder. It may use the layers declared before it, and the given

@@ -118,7 +118,7 @@ void RegisterDatePartFunctions(FunctionRegistry& registry) {
   registry.MarkDatePart("date_part", 0);
   registry.AddAliases("date_part", {"extract"});
   for (const auto& [name, part] : kPartFunctions) {
-    registry.AddScalar(name, [part](const CallSite& call) {
+    registry.AddScalar(name, [part = part](const CallSite& call) {
       RequireArguments(call, 1, 1);
       return MakePart(part, call.arguments[0]);
     });
