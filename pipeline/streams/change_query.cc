@@ -69,7 +69,9 @@ BoundQuery ChangeQuery(const Object& source, const BoundQuery& rows, ChangeInter
   std::vector<std::pair<std::string, ExprPtr>> metadata = {{"metadata$action", action},
                                                            {"metadata$isupdate", refs.back()},
                                                            {"metadata$row_id", IdAsText(refs[0])}};
-  if (source.kind == ObjectKind::kView) std::ranges::rotate(metadata, metadata.end() - 1);
+  if (source.kind == ObjectKind::kView) {
+    std::rotate(metadata.begin(), metadata.end() - 1, metadata.end());
+  }
 
   BoundQuery changes{.names = rows.names};
   op::Project project{{refs.begin() + 1, refs.end() - 2}};
