@@ -42,6 +42,7 @@ struct BoundWrite {
   // NULL in a row without a match. Several rows may name one target row.
   ExprPtr address;
   ExprPtr row_id;
+  PlanPtr source;  // The part of `plan` that is an INSERT's query or a MERGE's USING. May be null.
 };
 
 }  // namespace freshet

@@ -32,6 +32,11 @@ class Client {
   virtual void NoteWrite(const std::vector<std::shared_ptr<const Object>>& /*reads*/,
                          const std::vector<int64_t>& /*written*/, Transaction& /*transaction*/) {}
 
+  // The warehouse on another engine that runs the queries of its writes, if there is one.
+  virtual std::optional<std::string> RemoteWarehouse() const { return std::nullopt; }
+  // Hears that engine's id of each query.
+  virtual void NoteRemoteQuery(const std::string& /*id*/) {}
+
   // For RESULT_SCAN: the result of a statement, if the client's protocol has kept it. Else null.
   virtual std::shared_ptr<const ReplayableResult> FindResult(const std::string& /*query_id*/) {
     return nullptr;

@@ -16,6 +16,7 @@
 namespace freshet {
 
 class CatalogEdit;
+class RemoteWarehouses;
 class RunInputs;
 class StatementRun;
 
@@ -180,6 +181,7 @@ class Handlers {
                             const StatementRun&)>
       read_import;
   std::shared_ptr<HandlerRunner> handler_runner;
+  std::shared_ptr<const RemoteWarehouses> warehouses;
 
  private:
   template <typename Returned, typename Statement>

@@ -7,6 +7,7 @@
 #include "session/session.h"
 #include "session/statement_run.h"
 #include "statements/register.h"
+#include "statements/remote_writes.h"
 #include "storage/bytes.h"
 #include "types/strings.h"
 
@@ -32,7 +33,19 @@ BoundStatement BindWriteStatement(const ast::Statement& statement, Binding& bind
   return {.plan = std::move(input), .write = std::move(write)};
 }
 
+// What is sent to a warehouse has the values of one run, so no plan is kept.
+Result WriteWithRemoteSource(const ast::Statement& statement, StatementRun& run) {
+  const auto& as_written = run.parameters().as_written;
+  std::optional<OneWrite> bound;
+  run.locks().BindAndTake([&](Binding& binding) {
+    bound.emplace(BindWrite(as_written ? as_written() : statement, binding), binding, run);
+    return LocksFor(bound->write());
+  });
+  return ResultOf(bound->write(), bound->Execute(run));
+}
+
 Result WriteRows(const ast::Statement& statement, StatementRun& run) {
+  if (run.session().client().RemoteWarehouse()) return WriteWithRemoteSource(statement, run);
   std::shared_ptr<const Prepared> prepared;
   run.locks().BindAndTake([&](Binding& binding) {
     prepared = Prepare(statement, BindWriteStatement, binding, run);

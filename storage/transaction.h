@@ -43,6 +43,8 @@ class Transaction {
   void Delete(ObjectId table, std::span<const int64_t> addresses);
   void Delete(ObjectId table, const TablePositions& rows);
   void DeleteAll(ObjectId table);
+  // Whether it may have changed the table's rows.
+  bool HasWritten(ObjectId table) const { return writes_.contains(table); }
   // Whether this transaction inserted the row with this id.
   bool Inserted(Int128 row_id) const;
   // Requires: the table's exclusive schema lock, and no write to it in this transaction.

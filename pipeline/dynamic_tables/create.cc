@@ -174,7 +174,7 @@ Result CreateDynamicTable(const ast::CreateDynamicTable& statement, StatementRun
   if (!HasFields(table, definition->fields)) table = WithFields(table, definition->fields);
   RefreshReport report{definition->table, RefreshTrigger::kCreation, run.engine().clock().Now()};
   report.query_id = run.session().results().IdOf(run.number());
-  report.outcome = Refresh(table, *definition, inputs.moment, run);
+  report.outcome = Refresh(table, *definition, inputs.moment, run, report.remote_query_id);
   refresher.history().Append(report, inputs.moment, run.transaction());
   return creation.Commit();
 }

@@ -116,6 +116,20 @@ ExprPtr BindFrozen(const Object& table, const BoundQuery& rows, Binding& binding
   }
 }
 
+RemoteQueryPtr PrepareRemotely(const Object& table, const PlanPtr& query, Binding& binding,
+                               Engine& engine) {
+  const std::optional<std::string> warehouse = RemoteWarehouseOf(table);
+  if (!warehouse) return nullptr;
+  const bool must_be_incremental =
+      table.As<DynamicTableDetails>().refresh_mode == RefreshMode::kIncremental;
+  if (must_be_incremental || table.frozen_where) {
+    throw Unsupported(Concat(must_be_incremental ? "REFRESH_MODE = INCREMENTAL" : "a frozen region",
+                             " on warehouse ", Quoted(*warehouse)))
+        .Detail("Another engine computes the whole query for each refresh.");
+  }
+  return engine.handlers().warehouses->Prepare(*warehouse, query, /*keeps_order=*/false, binding);
+}
+
 void AddClockCalls(const ExprPtr& expr, std::vector<ExprPtr>& calls) {
   if (expr->kind == Expr::Kind::kCall && expr->function->volatility == Volatility::kClock) {
     calls.push_back(expr);
@@ -142,6 +156,7 @@ void Complete(Definition& definition, const PlanPtr& query) {
       revision > 0) {
     definition.fingerprint += Concat(" settings ", revision);
   }
+  if (definition.remote) definition.fingerprint += Concat(" on ", definition.remote->warehouse());
   if (definition.frozen) {
     definition.fingerprint += " frozen " + *definition.table->frozen_where;
     AddClockCalls(definition.frozen, definition.clock_calls);
@@ -179,9 +194,10 @@ DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Eng
       Actors::Of(std::make_shared<const Rights>(OwningRoleOf(*table, catalog), catalog, record)));
   Binding binding{environment, catalog.ScopeOf(*table), table->definition.dialect};
   if (!query) query = ParseQuery(table->definition.text, table->definition.parse_options());
+  const PlanPtr whole = Shape(BindQuery(*query, binding), *table, binding, definition->fields);
+  definition->remote = PrepareRemotely(*table, whole, binding, engine);
   // Pruned at once, so that a column which nothing uses is no obstacle.
-  const PlanPtr plan =
-      PruneColumns(Shape(BindQuery(*query, binding), *table, binding, definition->fields));
+  const PlanPtr plan = PruneColumns(whole);
   for (const ObjectPtr& read : binding.reads) {
     definition->reads.emplace_back(read, catalog.QualifiedName(*read));
   }

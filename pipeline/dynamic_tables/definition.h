@@ -8,6 +8,7 @@
 
 #include "planner/binder/binder.h"
 #include "planner/changes/incremental_plan.h"
+#include "session/remote.h"
 #include "session/result.h"
 #include "types/time_settings.h"
 
@@ -26,6 +27,7 @@ struct Definition {
   TimeSettings time_settings;
   std::optional<Obstacle> obstacle;
   PlanPtr query;
+  RemoteQueryPtr remote;  // Null unless its warehouse is another engine.
   IncrementalPlan plan;
   ExprPtr frozen;  // Over the last stage's columns, and never NULL. Null without a region.
   ColumnPool columns;

@@ -32,7 +32,10 @@ Result ExplainRefresh(const ast::Alter& statement, StatementRun& run, Refresher&
       run, refresher);
   std::vector<std::string> lines = {"Recomputes the query, and commits the rows that differ"};
   const bool is_incremental = IsIncremental(*definition->table) && !definition->obstacle;
-  if (is_incremental && !HasBarrier(definition->query)) {
+  if (definition->remote) {
+    run.context().SetMoment(run.now(), definition->time_settings);
+    lines = definition->remote->Explain(run);
+  } else if (is_incremental && !HasBarrier(definition->query)) {
     lines = definition->plan.Explain(definition->columns);
   } else {
     if (is_incremental) lines = {"Computes the changes of the query"};

@@ -6,6 +6,7 @@
 #include "session/handlers.h"
 #include "session/session.h"
 #include "session/statement_run.h"
+#include "statements/remote_writes.h"
 #include "statements/tables/tables.h"
 #include "types/strings.h"
 
@@ -47,7 +48,11 @@ bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRu
     details.has_scheduler = ChoiceIn(option, {"ENABLE", "DISABLE"}) == "ENABLE";
   } else if (name == "warehouse") {
     details.warehouse = option.AsText();
+    details.is_remote = NamesRemoteWarehouse(option, run);
   } else if (name == "initialization_warehouse") {
+    if (NamesRemoteWarehouse(option, run)) {
+      throw Unsupported("an INITIALIZATION_WAREHOUSE on another engine");
+    }
     details.initialization_warehouse = option.AsText();
   } else if (name == "cluster_by") {
     table.cluster_by = option.AsText();
@@ -68,6 +73,7 @@ bool SetDynamicTableOption(const ast::Option& option, Object& table, StatementRu
 
 void UnsetDynamicTableOption(const std::string& name, Object& table) {
   if (name == "immutable_where") table.frozen_where.reset();
+  if (name == "warehouse") table.Edit<DynamicTableDetails>().is_remote = false;
   UnsetTagged<DynamicTableDetails>(name, table);
 }
 
@@ -121,7 +127,15 @@ bool IsUnscheduled(const Object& table) {
   return table.As<DynamicTableDetails>().has_scheduler == false;
 }
 
-bool IsIncremental(const Object& table) { return table.As<DynamicTableDetails>().is_incremental; }
+bool IsIncremental(const Object& table) {
+  const auto& details = table.As<DynamicTableDetails>();
+  return details.is_incremental && !details.is_remote;
+}
+
+std::optional<std::string> RemoteWarehouseOf(const Object& table) {
+  const auto& details = table.As<DynamicTableDetails>();
+  return details.is_remote ? details.warehouse : std::nullopt;
+}
 
 // The largest 48 seconds times a power of two that leaves a fifth of the lag for the refresh
 // itself.

@@ -42,6 +42,8 @@ struct DynamicTableDetails {
   // The mode that was chosen at its creation, and why AUTO had to choose FULL.
   bool is_incremental = false;
   std::optional<std::string> mode_reason;
+  // Its warehouse was another engine when it was set, so it never runs here.
+  bool is_remote = false;
   // The settings of the session that deployed it, and how often it was deployed again with another
   // value of one that its query reads.
   TimeSettings::Values settings;
@@ -72,6 +74,7 @@ struct DynamicTableDetails {
     tag("listed_types", &DynamicTableDetails::listed_types);
     tag("is_incremental", &DynamicTableDetails::is_incremental);
     tag("mode_reason", &DynamicTableDetails::mode_reason);
+    tag("is_remote", &DynamicTableDetails::is_remote);
     tag("settings", &DynamicTableDetails::settings);
     tag("settings_revision", &DynamicTableDetails::settings_revision);
     tag("is_clone", &DynamicTableDetails::is_clone);
@@ -102,6 +105,8 @@ std::optional<Micros> OwnLag(const Object& table);
 Value LagInSeconds(const Object& table);
 bool IsUnscheduled(const Object& table);
 bool IsIncremental(const Object& table);
+// Missing if it refreshes here.
+std::optional<std::string> RemoteWarehouseOf(const Object& table);
 
 // The time between refreshes that meets a lag. Each period divides all longer ones, so the ticks of
 // a table are also ticks of its inputs.

@@ -6,6 +6,7 @@
 #include "executor/execution.h"
 #include "executor/plan_fetcher.h"
 #include "pipeline/dynamic_tables/options.h"
+#include "pipeline/dynamic_tables/remote_refresh.h"
 #include "pipeline/dynamic_tables/stage_writer.h"
 #include "planner/changes/changes.h"
 #include "session/activity.h"
@@ -273,12 +274,16 @@ bool IsBehind(const Definition& definition, const RefreshState& state, Micros ti
 }
 
 RefreshOutcome Refresh(const Object& table, const Definition& definition,
-                       const DataTimestamp& moment, StatementRun& run) {
+                       const DataTimestamp& moment, StatementRun& run,
+                       std::optional<std::string>& remote_query_id) {
   Transaction& transaction = run.transaction();
   const RefreshState from = ReadState(table.id, transaction);
   RefreshState to{moment.time, definition.fingerprint, {}, from.hidden_tables};
   for (const ObjectId input : definition.scanned) to.inputs[input] = moment.VersionOf(input);
-  if (from.fingerprint == to.fingerprint) to.costs = from.costs;
+  if (from.fingerprint == to.fingerprint) {
+    to.costs = from.costs;
+    to.remote_result = from.remote_result;
+  }
   RefreshOutcome outcome{"NO_DATA"};
   if (IsBehind(definition, from, moment.time, transaction.store())) {
     for (const ObjectId hidden : from.hidden_tables) {
@@ -286,7 +291,8 @@ RefreshOutcome Refresh(const Object& table, const Definition& definition,
     }
     run.context().SetMoment(moment.time, definition.time_settings);
     run.UseCatalog(moment.catalog);
-    outcome = BringUpToDate(table, definition, from, to, run);
+    outcome = definition.remote ? RefreshRemotely(table, definition, from, to, run, remote_query_id)
+                                : BringUpToDate(table, definition, from, to, run);
     for (const auto& [input, version] : from.inputs) {
       if (transaction.store().ChangedSince(input, version)) {
         outcome.changed_inputs.try_emplace(input);

@@ -44,8 +44,10 @@ bool IsBehind(const Definition& definition, const RefreshState& state, Micros ti
               const Store& store);
 
 // Brings the table's rows, hidden tables and state to the moment, in the statement's transaction.
-// `table` has the definition's fields. Requires: its write lock, taken before the snapshot.
+// `table` has the definition's fields. Requires: its write lock, taken before the snapshot. If
+// another engine runs the query, `remote_query_id` is set even though that fails.
 RefreshOutcome Refresh(const Object& table, const Definition& definition,
-                       const DataTimestamp& moment, StatementRun& run);
+                       const DataTimestamp& moment, StatementRun& run,
+                       std::optional<std::string>& remote_query_id);
 
 }  // namespace freshet

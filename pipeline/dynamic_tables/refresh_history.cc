@@ -31,7 +31,9 @@ Fields RefreshColumns() {
           {"refresh_trigger", TypeId::kText},
           {"target_lag_sec", Type::Number(18, 0)},
           {"graph_history_valid_from", TypeId::kTimestampLtz},
-          {"inputs_with_changed_data", TypeId::kArray}};
+          {"inputs_with_changed_data", TypeId::kArray},
+          {"remote_warehouse", Type::Name()},
+          {"remote_query_id", TypeId::kText}};
 }
 
 // A definition is bound once for all its refreshes, and no row is ever copied.
@@ -76,6 +78,7 @@ NamedValues StartOf(const RefreshReport& report, const DataTimestamp& moment) {
   event["data_timestamp"] = Value::Instant(moment.time);
   event["refresh_start_time"] = Value::Instant(report.started);
   event["refresh_trigger"] = Value::String(kTriggers.at(static_cast<size_t>(report.trigger)));
+  event["remote_warehouse"] = StringOrNull(RemoteWarehouseOf(*report.table));
   event["target_lag_sec"] = LagInSeconds(*report.table);
   event["graph_history_valid_from"] = Value::Instant(
       report.table->As<DynamicTableDetails>().changed_on.value_or(report.table->created_on));
@@ -114,6 +117,7 @@ void RefreshHistory::Append(const RefreshReport& report, const DataTimestamp& mo
   const Micros ended = background_.Now();
   NamedValues event = StartOf(report, moment);
   event["refresh_end_time"] = Value::Instant(ended);
+  event["remote_query_id"] = StringOrNull(report.remote_query_id);
   if (report.error) {
     const bool was_canceled = report.error->state() == SqlState::kCanceled;
     const char* own_state = was_canceled ? "CANCELLED" : "FAILED";

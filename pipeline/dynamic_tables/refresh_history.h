@@ -21,6 +21,7 @@ struct RefreshReport {
   RefreshOutcome outcome;
   std::optional<SqlError> error;
   bool failed_upstream = false;
+  std::optional<std::string> remote_query_id;
 };
 
 // DYNAMIC_TABLE_REFRESH_HISTORY, and the rows behind it.

@@ -169,7 +169,7 @@ void Refresher::RefreshNode(const Graph::Node& node, RefreshReport& report, Data
   const Object table = keeps_columns ? *node.table : WithFields(*node.table, definition->fields);
   {
     const RefreshHistory::Executing executing(history_, report, moment);
-    report.outcome = Refresh(table, *definition, moment, run);
+    report.outcome = Refresh(table, *definition, moment, run, report.remote_query_id);
   }
   history_.Append(report, moment, transaction);
   if (keeps_columns) {

@@ -18,6 +18,7 @@ std::string Encode(const RefreshState& state) {
   for (const ObjectId hidden : state.hidden_tables) out.Integer(hidden);
   state.failures.Write(out);
   state.costs.Write(out.OptionalString(state.error));
+  if (!state.remote_result.empty()) out.String(state.remote_result);
   return out.Take();
 }
 
@@ -41,6 +42,7 @@ RefreshState ReadState(ObjectId table, const Transaction& transaction) {
   state.failures = FailureCount::Read(in);
   state.error = in.OptionalString();
   if (!in.AtEnd()) state.costs = RefreshCosts::Read(in);
+  if (!in.AtEnd()) state.remote_result = in.String();
   return state;
 }
 

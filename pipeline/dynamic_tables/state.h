@@ -22,6 +22,7 @@ struct RefreshState {
   FailureCount failures;
   std::optional<std::string> error;  // Why its latest refresh failed, if it did.
   RefreshCosts costs;
+  std::string remote_result;  // The result of another engine that its rows equal. May be empty.
 };
 
 // Fingerprints that match no definition, and say why the next refresh must start over.

@@ -78,7 +78,8 @@ void CheckAlter(const Object& table, const Object& before, const Catalog& catalo
     throw SqlError(SqlState::kWrongState,
                    Concat(fixed, " is fixed when a dynamic table is created"));
   }
-  if (table.frozen_where != before.frozen_where) {
+  const bool moves = now.is_remote && RemoteWarehouseOf(table) != RemoteWarehouseOf(before);
+  if (moves || table.frozen_where != before.frozen_where) {
     BindDefinition(std::make_shared<const Object>(table), catalog, engine);
   }
 }
@@ -180,8 +181,9 @@ Row Show(const Object& table, const Graph& graph, Background& background, Statem
                   OwnerValue(table, run),
                   IsUnscheduled(table) ? Value() : StringOrNull(TargetLagText(table)),
                   StringOrNull(SchedulerText(table)),
-                  Value::String(details.is_incremental ? "INCREMENTAL" : "FULL"),
-                  StringOrNull(details.mode_reason),
+                  Value::String(IsIncremental(table) ? "INCREMENTAL" : "FULL"),
+                  details.is_remote ? Value::String("its warehouse is another engine")
+                                    : StringOrNull(details.mode_reason),
                   StringOrNull(details.warehouse),
                   StringOrNull(table.comment),
                   Value::String(details.text),

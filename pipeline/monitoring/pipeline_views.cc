@@ -131,6 +131,9 @@ std::vector<NamedValues> ListObjects(const Survey& survey, const StatementRun& r
     }
     if (kind == ObjectKind::kDynamicTable) {
       values["target_lag_sec"] = Seconds(survey.dynamic_tables->Find(id)->lag);
+      values["remote_warehouse"] = StringOrNull(RemoteWarehouseOf(*node.object));
+    } else if (kind == ObjectKind::kTask) {
+      values["remote_warehouse"] = StringOrNull(RemoteWarehouseOfTask(*node.object));
     }
     if (kind == ObjectKind::kDynamicTable || kind == ObjectKind::kTask ||
         kind == ObjectKind::kPipe || kind == ObjectKind::kSource) {

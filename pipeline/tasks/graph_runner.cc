@@ -378,7 +378,10 @@ void GraphRunner::Execute(const ObjectPtr& task, TaskReport& report) {
   if ((task == root_ && std::exchange(root_condition_holds_, false)) || session.ConditionHolds()) {
     report.started = background_.Now();
     const int64_t number = session->results().next_number();
-    const absl::Cleanup note_id = [&] { report.query_id = session->results().IdOf(number); };
+    const absl::Cleanup note_id = [&] {
+      report.query_id = session->results().IdOf(number);
+      report.remote_query_id = context.remote_query_id;
+    };
     session.RunBody();
     report.state = RunState::kSucceeded;
     report.return_value = context.return_value();

@@ -8,6 +8,7 @@
 #include "parser/respelling.h"
 #include "pipeline/tasks/dispatcher.h"
 #include "pipeline/tasks/footprint.h"
+#include "pipeline/tasks/remote_tasks.h"
 #include "pipeline/tasks/task.h"
 #include "session/objects.h"
 #include "session/session.h"
@@ -117,6 +118,10 @@ void CheckStoredTask(Object& task, const Object* before, CatalogEdit& edit, Stat
     throw BadGraph(task, "would have several roots");
   CheckFinalizer(task, catalog);
   CheckCondition(task);
+  const bool sends_the_same = before != nullptr &&
+                              before->definition.text == task.definition.text &&
+                              RemoteWarehouseOfTask(*before) == RemoteWarehouseOfTask(task);
+  if (RemoteWarehouseOfTask(task) && !sends_the_same) CheckRemoteBody(task, run);
   if (!IsRoot(task)) CheckOptionsOfChild(task);
   if (IsFinalizer(task)) roots = {*task.As<TaskDetails>().finalize};
   if (const ObjectPtr root = roots.empty() ? nullptr : catalog.Find(*roots.begin());
@@ -251,7 +256,7 @@ void RegisterTasks(Engine& engine, Dispatcher& dispatcher) {
   for (const ObjectKind kind : {ObjectKind::kTask, ObjectKind::kAlert}) {
     KindHooks& hooks = handlers.Kind(kind);
     hooks.set_option = SetTaskOption;
-    hooks.unset_option = UnsetTagged<TaskDetails>;
+    hooks.unset_option = UnsetTaskOption;
     hooks.string_literals = StringLiteralsOfTask;
     hooks.on_store = CheckStoredTask;
     hooks.on_drop = Drop;
@@ -261,6 +266,7 @@ void RegisterTasks(Engine& engine, Dispatcher& dispatcher) {
   RegisterExecuteTask(engine, dispatcher);
   RegisterTaskFunctions(engine, dispatcher);
   RegisterTaskListings(engine);
+  RegisterExplainOfTasks(engine);
 }
 
 }  // namespace freshet

@@ -14,6 +14,7 @@
 #include "pipeline/tasks/cron.h"
 #include "session/statement_run.h"
 #include "statements/parameters.h"
+#include "statements/remote_writes.h"
 #include "storage/bytes.h"
 #include "storage/tagged_fields.h"
 #include "types/json.h"
@@ -77,6 +78,10 @@ bool SetTaskOption(const ast::Option& option, Object& task, StatementRun& run) {
     details.success_integration = NotificationIntegrationIn(option, run.resolver())->name;
   } else if (name == "warehouse") {
     details.warehouse = option.AsText();
+    details.is_remote = NamesRemoteWarehouse(option, run);
+    if (details.is_remote && task.kind == ObjectKind::kAlert) {
+      throw Unsupported("an alert whose warehouse is another engine");
+    }
   } else if (name == "target_completion_interval") {
     details.target_completion_interval = option.AsText();
   } else if (name == "execute_as_user") {
@@ -85,6 +90,16 @@ bool SetTaskOption(const ast::Option& option, Object& task, StatementRun& run) {
     return SetParameterOption(option, task, run);
   }
   return true;
+}
+
+void UnsetTaskOption(const std::string& name, Object& task) {
+  if (name == "warehouse") task.Edit<TaskDetails>().is_remote = false;
+  UnsetTagged<TaskDetails>(name, task);
+}
+
+std::optional<std::string> RemoteWarehouseOfTask(const Object& task) {
+  const auto& details = task.As<TaskDetails>();
+  return details.is_remote ? details.warehouse : std::nullopt;
 }
 
 Value ParseConfig(std::string_view text) {

@@ -34,6 +34,7 @@ struct TaskDetails {
   std::optional<std::string> target_completion_interval;
   std::optional<std::string> execute_as_user;
 
+  bool is_remote = false;  // Its warehouse was another engine when it was set.
   std::vector<ObjectId> parents;
   std::optional<std::string> condition;  // It is read as the body is.
 
@@ -56,6 +57,7 @@ struct TaskDetails {
     tag("warehouse", &TaskDetails::warehouse);
     tag("target_completion_interval", &TaskDetails::target_completion_interval);
     tag("execute_as_user", &TaskDetails::execute_as_user);
+    tag("is_remote", &TaskDetails::is_remote);
     tag("parents", &TaskDetails::parents);
     tag("condition", &TaskDetails::condition);
     tag("resumed_on", &TaskDetails::resumed_on);
@@ -66,6 +68,9 @@ struct TaskDetails {
 
 const char* NameOf(OverlapPolicy policy);
 bool SetTaskOption(const ast::Option& option, Object& task, StatementRun& run);
+void UnsetTaskOption(const std::string& name, Object& task);
+// Missing if all of its work runs here.
+std::optional<std::string> RemoteWarehouseOfTask(const Object& task);
 // Throws 22023 unless the text is a JSON object.
 Value ParseConfig(std::string_view text);
 // The task's CONFIG, with another merged over it key by key at every depth.

@@ -35,7 +35,9 @@ Fields TaskColumns() {
           {"scheduled_from", TypeId::kText},
           {"attempt_number", Type::Integer()},
           {"config", TypeId::kText},
-          {"graph_run_group_id", TypeId::kText}};
+          {"graph_run_group_id", TypeId::kText},
+          {"remote_warehouse", Type::Name()},
+          {"remote_query_id", TypeId::kText}};
 }
 
 Fields GraphColumns() {
@@ -93,6 +95,7 @@ NamedValues RunValues(const Object& task, const Object& root, const GraphRun& ru
                  {"run_id", Value::Integer(run.scheduled_time / kMillisecond)},
                  {"scheduled_from", Value::String(run.scheduled_from)},
                  {"attempt_number", Value::Integer(run.attempt)},
+                 {"remote_warehouse", StringOrNull(RemoteWarehouseOfTask(task))},
                  {"config", StringOrNull(run.config)}});
   if (run.group_id.empty()) return values;
   values["graph_run_group_id"] = Value::String(run.group_id);
@@ -292,6 +295,7 @@ void TaskHistory::AppendTask(const Object& task, const Object& root, const Graph
   event["query_id"] = event["action_query_id"] = StringOrNull(report.query_id);
   event["query_start_time"] = InstantOrNull(report.started);
   event["completed_time"] = Value::Instant(background_.Now());
+  event["remote_query_id"] = StringOrNull(report.remote_query_id);
   event["return_value"] = StringOrNull(report.return_value);
   if (report.error) {
     event["error_code"] = event["sql_error_code"] = Value::String(report.error->state().code);

@@ -17,6 +17,7 @@ struct TaskReport {
   std::optional<std::string> return_value;
   std::optional<SqlError> error;
   bool suspends = false;
+  std::optional<std::string> remote_query_id;
 };
 
 // An error on one line, with the statement in which it arose.

@@ -54,6 +54,10 @@ void TaskContext::NoteWrite(const std::vector<ObjectPtr>& reads,
   if (origins != nullptr) origins->NoteWrite(*task, reads, written, transaction);
 }
 
+std::optional<std::string> TaskContext::RemoteWarehouse() const {
+  return RemoteWarehouseOfTask(*task);
+}
+
 TaskSession::TaskSession(Background& background, TaskContext& context)
     : JobSession(background, &context), context_(context) {
   ActAs(*context.task, context.run.is_checked);

@@ -27,6 +27,8 @@ class TaskContext final : public Client {
   void NoteTransaction(Transaction& transaction) override;
   void NoteWrite(const std::vector<ObjectPtr>& reads, const std::vector<ObjectId>& written,
                  Transaction& transaction) override;
+  std::optional<std::string> RemoteWarehouse() const override;
+  void NoteRemoteQuery(const std::string& id) override { remote_query_id = id; }
 
   const ObjectPtr task;
   const ObjectPtr root;
@@ -34,6 +36,7 @@ class TaskContext final : public Client {
   GraphRun run;  // As it stood when the task began.
   std::optional<Progress::Success> last_success;
   std::optional<std::string> condition_query_id;  // Of an alert.
+  std::optional<std::string> remote_query_id;     // The latest.
   OriginTracker* origins = nullptr;               // Null outside a run.
 
  private:

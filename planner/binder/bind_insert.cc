@@ -80,6 +80,7 @@ BoundWrite BindInsert(const ast::Insert& insert, Binding& binding) {
   std::vector<size_t> positions = FindWrittenColumns(*table, insert.columns, insert.target);
   BoundWrite write{.verb = "INSERT", .overwrite = insert.overwrite};
   write.plan = BindSource(insert, *table, positions, with.context());
+  write.source = write.plan;
   write.clauses = {InsertColumns(table, positions, *write.plan, binding)};
   return write;
 }
@@ -101,7 +102,8 @@ BoundWrite BindMultiInsert(const ast::MultiInsert& insert, Binding& binding) {
   BoundWrite write{.verb = "INSERT",
                    .plan = source.plan,
                    .first_clause_only = false,
-                   .overwrite = insert.overwrite};
+                   .overwrite = insert.overwrite,
+                   .source = source.plan};
   const auto add_clauses = [&](const std::vector<ast::MultiInsert::Into>& targets,
                                ExprPtr condition) {
     for (const ast::MultiInsert::Into& into : targets) {

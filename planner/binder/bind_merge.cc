@@ -48,7 +48,7 @@ class MergeBinder {
   }
 
   BoundWrite Bind() {
-    BoundWrite write{.verb = "MERGE", .plan = JoinSides()};
+    BoundWrite write{.verb = "MERGE", .plan = JoinSides(), .source = source_.plan};
     for (const ast::MergeClause& written : merge_.clauses) {
       ExpressionBinder binder(context_, ScopeFor(written.when));
       std::vector<ExprPtr>& kind_tests = tests_[written.when];

@@ -29,7 +29,9 @@ BoundQuery TrueRowsOf(const ObjectPtr& object, Binding& binding) {
   if (object->kind == ObjectKind::kView) return BindView(object, binding);
   const BoundQuery rows = binding.environment.BindRelation(object, binding);
   // The same plan may be handed out for two mentions.
-  return {MakeRename(rows.plan, CopyColumns(rows.plan->columns, binding.columns)), rows.names};
+  const PlanPtr plan = MakeRename(rows.plan, CopyColumns(rows.plan->columns, binding.columns));
+  binding.relations.emplace_back(object, plan);
+  return {plan, rows.names};
 }
 
 BoundQuery ReadObject(const ObjectPtr& object, Binding& binding) {

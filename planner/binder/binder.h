@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "catalog/resolver.h"
@@ -106,6 +107,8 @@ struct Binding {
   // Each relation that the statement names for reading, also under views, once. Views and user
   // functions are listed.
   std::vector<ObjectPtr> reads;
+  // The plans that BindRelation() gave, as they stand in the statement's.
+  std::vector<std::pair<ObjectPtr, PlanPtr>> relations;
   bool reads_past = false;  // While the scans that are bound will read earlier versions too.
 
   bool is_in_policy = false;

@@ -44,6 +44,7 @@ constexpr ObjectKind kKinds[] = {
     ObjectKind::kProcedure,       ObjectKind::kPipe,
     ObjectKind::kStream,          ObjectKind::kTask,
     ObjectKind::kAlert,           ObjectKind::kDataMetric,
+    ObjectKind::kWarehouse,
 };
 
 using OptionTexts = std::map<std::string, std::optional<std::string>>;

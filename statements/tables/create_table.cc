@@ -3,8 +3,8 @@
 #include "session/engine.h"
 #include "session/objects.h"
 #include "session/session.h"
-#include "statements/dml.h"
 #include "statements/register.h"
+#include "statements/remote_writes.h"
 #include "statements/tables/table_draft.h"
 #include "statements/tables/tables.h"
 
@@ -48,23 +48,25 @@ void DefineAndFill(const ast::CreateTable& statement, TableDraft& draft, Stateme
     if (column.type) ResolveColumnType(column.name, *column.type, run);
   }
   Object& table = draft.table();
-  BoundWrite write;
+  std::optional<OneWrite> fill;
   run.locks().BindAndTake([&](Binding& binding) {
     table.columns.clear();
     table.constraints.clear();
-    const BoundQuery query =
-        AddColumnsOfQuery(BindQuery(*statement.query, binding), statement.columns, table, binding);
+    const BoundQuery source = BindQuery(*statement.query, binding);
+    const BoundQuery query = AddColumnsOfQuery(source, statement.columns, table, binding);
     if (statement.columns.empty())
       MarkQuotedColumns(run.ToStored(statement.text), binding.reads, table);
     AddConstraints(statement, draft);
-    write = BindInsertFrom(std::make_shared<const Object>(table), {}, query, binding);
+    BoundWrite write = BindInsertFrom(std::make_shared<const Object>(table), {}, query, binding);
+    write.source = source.plan;
+    fill.emplace(std::move(write), binding, run);
     return std::vector<LockRequest>();
   });
   for (size_t i = 0; i < statement.columns.size(); ++i) {
     draft.SetDefault(table.columns[i], statement.columns[i]);
   }
   run.session().client().NoteWrite({}, {table.id}, run.transaction());
-  ExecuteWrite(write, run);
+  fill->Execute(run);
 }
 
 Result CreateTable(const ast::CreateTable& statement, StatementRun& run) {
