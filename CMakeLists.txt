@@ -98,6 +98,7 @@ set_source_files_properties(statements/session_functions.cc PROPERTIES
   COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")
 add_layer(loading PkgConfig::FILE_LIBRARIES PkgConfig::RE2 ${BZIP2_LIBRARY} OpenSSL::Crypto)
 add_layer(pipeline PkgConfig::FILE_LIBRARIES PkgConfig::LIBPQ)
+add_layer(lake PkgConfig::FILE_LIBRARIES)
 add_layer(server Boost::boost CLI11::CLI11 OpenSSL::SSL PkgConfig::UTF8PROC)
 set_source_files_properties(server/flags.cc PROPERTIES
   COMPILE_DEFINITIONS FRESHET_VERSION="${PROJECT_VERSION}")

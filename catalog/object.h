@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "catalog/details.h"
+#include "catalog/iceberg_options.h"
 #include "catalog/object_access.h"
 #include "parser/ast/ddl.h"
 #include "parser/parser.h"
@@ -107,6 +108,7 @@ struct Object {
   ObjectAccess access;  // Once the object is stored, only CatalogEdit::EditAccess() changes it.
   ObjectId fed_by = 0;  // Of a table: the source that alone changes its rows and columns.
   std::string why_unreadable;  // Set while those rows are not to be trusted.
+  std::optional<IcebergOptions> iceberg;
   Details details;
 
   // Its details. Requires: the struct's Describes() holds for its kind.

@@ -96,6 +96,7 @@ struct TagsOf<Object> {
     tag("access", &Object::access);
     tag("fed_by", &Object::fed_by);
     tag("why_unreadable", &Object::why_unreadable);
+    tag("iceberg", &Object::iceberg);
   }
 };
 

@@ -59,8 +59,9 @@ std::vector<std::string> PrivilegesOn(ObjectKind kind) {
 
 ObjectKind ContainerKindOf(ObjectKind kind) {
   static constexpr ObjectKind kOfServer[] = {
-      ObjectKind::kDatabase, ObjectKind::kWarehouse, ObjectKind::kResourceMonitor,
-      ObjectKind::kRole,     ObjectKind::kUser,      ObjectKind::kIntegration};
+      ObjectKind::kDatabase,      ObjectKind::kWarehouse, ObjectKind::kResourceMonitor,
+      ObjectKind::kRole,          ObjectKind::kUser,      ObjectKind::kIntegration,
+      ObjectKind::kExternalVolume};
   if (std::ranges::count(kOfServer, kind) > 0) return ObjectKind::kAccount;
   return kind == ObjectKind::kSchema ? ObjectKind::kDatabase : ObjectKind::kSchema;
 }

@@ -31,6 +31,9 @@ SourcePtr OpenOperator(const op::Recursion& recursion, const Opening& opening);
 SourcePtr OpenOperator(const op::WorkTable& table, const Opening& opening);
 SourcePtr OpenOperator(const op::NetChanges& net, const Opening& opening);
 
+// Requires: the scan has its `outside`.
+SourcePtr OpenOutside(const op::Scan& scan, const Opening& opening);
+
 // Computes expressions, whose columns are positions, for each row.
 SourcePtr Projected(SourcePtr input, std::vector<ExprPtr> exprs, Execution& execution);
 

@@ -361,7 +361,8 @@ class ScanSource final : public Source {
 
 }  // namespace
 
-SourcePtr OpenOperator(const op::Scan& /*scan*/, const Opening& opening) {
+SourcePtr OpenOperator(const op::Scan& scan, const Opening& opening) {
+  if (scan.outside != nullptr) return OpenOutside(scan, opening);
   auto source = std::make_unique<ScanSource>(*opening.plan, opening.execution);
   for (const ExprPtr& condition : opening.conditions) source->Narrow(*condition);
   for (const KeyLookup& lookup : opening.lookups) source->Narrow(lookup, /*filters_rows=*/true);

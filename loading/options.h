@@ -43,8 +43,8 @@ SqlError UnknownOption(const ast::Option& option, std::string_view owner);
 // 0A000, naming the option and its value.
 SqlError UnsupportedValue(const ast::Option& option);
 
-// The details of a stage, file format, integration or external table. They are options as written,
-// since COPY takes the same ones, and the two lists are merged before they are read.
+// The details of a stage, file format, integration, external table or volume. They are options as
+// written, since COPY takes the same ones, and the two lists are merged before they are read.
 struct OptionDetails {
   TextByName sql;       // Each value, as SQL that reads the same in any session.
   ast::Options parsed;  // Their positions point into no statement.
@@ -53,7 +53,8 @@ struct OptionDetails {
 
   static bool Describes(ObjectKind kind) {
     return kind == ObjectKind::kStage || kind == ObjectKind::kFileFormat ||
-           kind == ObjectKind::kIntegration || kind == ObjectKind::kExternalTable;
+           kind == ObjectKind::kIntegration || kind == ObjectKind::kExternalTable ||
+           kind == ObjectKind::kExternalVolume;
   }
   static void Tags(const auto& tag) { tag("sql", &OptionDetails::sql); }
 };

@@ -18,6 +18,7 @@ struct TypeFamily {
 
 constexpr TypeFamily kFamilies[] = {
     {" int integer bigint smallint tinyint byteint int2 int4 int8 oid ", Type::Integer()},
+    {" long ", Type::Integer(19)},
     {" number decimal numeric dec ", Type::Integer(), Arguments::kPrecisionAndScale},
     {" varchar string text nvarchar varchar2 nvarchar2 bpchar ", TypeId::kText, Arguments::kLength},
     {" char character nchar ", Type::Varchar(1), Arguments::kLength},

@@ -45,6 +45,7 @@ struct Pipeline::Parts {
     ingestion.OnCatalogChange();
     sources.OnCatalogChange();
     measurer.OnCatalogChange();
+    for (const auto& extension : background.extensions()) extension->OnCatalogChange();
   }
 
   Background background;
@@ -92,6 +93,8 @@ Pipeline::~Pipeline() {
   parts_->background.engine().store().OnCommit(nullptr);
   parts_->background.engine().OnCatalogChange(nullptr);
 }
+
+Background& Pipeline::background() { return parts_->background; }
 
 void Pipeline::Start() {
   parts_->sweeper.Sweep();

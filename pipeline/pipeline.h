@@ -8,12 +8,13 @@
 
 namespace freshet {
 
+class Background;
 class Engine;
 
 struct PipelineOptions {
   Micros poll_interval = 5 * kSecond;
   DeliveryOptions delivery;
-  std::vector<std::string> allowed_hosts;  // Those to which sources may connect.
+  std::vector<std::string> allowed_hosts;  // For sources, catalogs and warehouses.
 };
 
 // Streams, tasks, dynamic tables, pipes and sources, with their scheduler and their monitoring.
@@ -23,6 +24,9 @@ class Pipeline {
   Pipeline(Engine& engine, const PipelineOptions& options);
   // Stops the background work, and rolls back what it was doing. No session may be left.
   ~Pipeline();
+
+  // For a later layer, which adds its own work before the start.
+  Background& background();
 
   // Starts the background work, and catches up with what was missed.
   void Start();

@@ -21,6 +21,8 @@
 
 namespace freshet {
 
+class OutsideTables;
+
 struct PlanColumn {
   ColumnId id = 0;
   Type type;
@@ -98,6 +100,7 @@ struct Scan {
   std::vector<StoredColumn> stored;
   // A policy reads the table, in a query of the past or of changes. This scan stays in the present.
   bool is_of_policy = false;
+  const OutsideTables* outside = nullptr;  // Set if the rows are not in storage.
 };
 
 // One for each expression of a row. They read no column.

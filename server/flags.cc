@@ -110,7 +110,7 @@ void DeclareHosts(CLI::App& app, const char* flag, std::vector<std::string>& hos
 void DeclareOutboundFlags(CLI::App& app, PipelineOptions& pipeline) {
   DeliveryOptions& delivery = pipeline.delivery;
   DeclareHosts(app, "--allow-host", pipeline.allowed_hosts,
-               "A host that sources may connect to; may be repeated");
+               "A host that sources, catalogs and warehouses may connect to; may be repeated");
   DeclareHosts(app, "--allow-webhook", delivery.webhook_hosts,
                "A host that webhooks may go to; may be repeated");
   app.add_option("--smtp-url", delivery.smtp_url,

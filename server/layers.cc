@@ -1,5 +1,6 @@
 #include "server/layers.h"
 
+#include "lake/lake.h"
 #include "loading/loading.h"
 #include "server/access/users.h"
 #include "server/account_usage/account_usage.h"
@@ -11,13 +12,14 @@
 
 namespace freshet {
 
-std::unique_ptr<Pipeline> AddAllLayers(Engine& engine, const PipelineOptions& options) {
+Layers AddAllLayers(Engine& engine, const PipelineOptions& options) {
   RegisterCoreStatements(engine);
   RegisterUsers(engine);
   RegisterLoading(engine);
   RegisterCopyFromClient(engine.handlers());
   RegisterCopyToClient(engine.handlers());
   auto pipeline = std::make_unique<Pipeline>(engine, options);
+  Lake& lake = Lake::AddTo(pipeline->background(), options.allowed_hosts);
   RegisterPostgresCatalogs(engine);
   RegisterObjectViews(engine);
   RegisterAccessViews(engine);
@@ -25,7 +27,7 @@ std::unique_ptr<Pipeline> AddAllLayers(Engine& engine, const PipelineOptions& op
   RegisterCreditViews(engine);
   snowflake::RegisterAttachedDrivers(engine);
   engine.DropTemporaryObjects(kEverySession);
-  return pipeline;
+  return {std::move(pipeline), lake};
 }
 
 }  // namespace freshet

@@ -34,13 +34,13 @@ void SetDefaultThreadStack() {
 }
 
 // Calls `use` with an engine that has all its layers, and its background work started.
-void WithEngine(const Flags& flags, const std::function<void(Engine&, Pipeline&)>& use) {
+void WithEngine(const Flags& flags, const std::function<void(Engine&, const Layers&)>& use) {
   EngineOptions options = flags.engine;
   options.disk.migration = MigrateFromFormat1;
   Engine engine(options);
-  const std::unique_ptr<Pipeline> pipeline = AddAllLayers(engine, flags.pipeline);
-  flags.is_paused ? pipeline->Pause() : pipeline->Start();
-  use(engine, *pipeline);
+  const Layers layers = AddAllLayers(engine, flags.pipeline);
+  flags.is_paused ? layers.pipeline->Pause() : layers.pipeline->Start();
+  use(engine, layers);
 }
 
 bool Run(Flags flags) {
@@ -52,7 +52,7 @@ bool Run(Flags flags) {
   flags.engine.data_folder = folder;
   flags.engine.disk.syncs = false;
   bool has_succeeded = false;
-  WithEngine(flags, [&](Engine& engine, Pipeline& /*pipeline*/) {
+  WithEngine(flags, [&](Engine& engine, const Layers& /*layers*/) {
     // Only a new thread has a stack of the known size.
     has_succeeded = std::async(std::launch::async, RunScripts, flags.run, std::ref(engine)).get();
   });
@@ -65,12 +65,12 @@ void Serve(const Flags& flags) {
   Listener listener(loop, flags.listener);
   std::optional<HttpListener> http;
   if (flags.http_port) http.emplace(loop, flags.listener.address, *flags.http_port, listener.tls());
-  WithEngine(flags, [&](Engine& engine, Pipeline& pipeline) {
+  WithEngine(flags, [&](Engine& engine, const Layers& layers) {
     LogInfo("the data is in " + std::filesystem::absolute(flags.engine.data_folder).string());
     if (flags.is_paused)
       LogWarning("the server is paused: no task, pipe or scheduled refresh runs");
     snowflake::Service snowflake(engine, listener.logins(), flags.listener.max_connections);
-    if (http) http->Start(snowflake.Before(MakeRoutes(engine, pipeline, listener.logins())));
+    if (http) http->Start(snowflake.Before(MakeRoutes(engine, layers, listener.logins())));
     const absl::Cleanup stop_before_pipeline = [&] {
       snowflake.Stop();
       http.reset();
@@ -79,7 +79,7 @@ void Serve(const Flags& flags) {
     loop.Run();
     LogInfo("stopping");
     // Under the manual clock a session runs jobs, and waits for them.
-    pipeline.RequestStop();
+    layers.pipeline->RequestStop();
     listener.Stop();
   });
 }

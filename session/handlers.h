@@ -109,11 +109,12 @@ struct KindHooks {
   std::function<std::vector<std::string*>(Object&)> string_literals;
   // Whether SHOW ... ROOT ONLY lists the object.
   std::function<bool(const Object&, const Catalog&)> is_root;
-  // Which kind of integration it is, for SHOW.
+  // The word before the kind under which SHOW lists it, as in SHOW STORAGE INTEGRATIONS.
   std::function<std::string(const Object&)> category;
-  Listing show;      // One row for each object.
-  Listing terse;     // Without it, SHOW TERSE gives the columns of `show` that name the object.
-  Listing describe;  // Without it, DESCRIBE gives the row of SHOW.
+  Listing show;   // One row for each object.
+  Listing terse;  // Without it, SHOW TERSE gives the columns of `show` that name the object.
+  std::map<std::string, Listing> show_category;  // For those that differ from `show`.
+  Listing describe;                              // Without it, DESCRIBE gives the row of SHOW.
 };
 
 // An `unset_option` for details in which each option has its own name for a tag.
@@ -182,6 +183,7 @@ class Handlers {
       read_import;
   std::shared_ptr<HandlerRunner> handler_runner;
   std::shared_ptr<const RemoteWarehouses> warehouses;
+  std::shared_ptr<const OutsideTables> outside_tables;
 
  private:
   template <typename Returned, typename Statement>

@@ -76,12 +76,20 @@ const PolicyUse* PolicyInPlace(const ast::PolicyChange& change, const Object& re
 }
 
 void CheckTakesPolicies(const Object& relation) {
+  RefusePolicyIfPublished(relation);
   const ObjectKind kind = relation.kind;
   if (kind == ObjectKind::kTable || kind == ObjectKind::kView) return;
   if (kind != ObjectKind::kDynamicTable) throw Unsupported("a policy on " + relation.Label());
 }
 
 }  // namespace
+
+void RefusePolicyIfPublished(const Object& relation) {
+  if (!IsManagedIceberg(relation)) return;
+  throw Unsupported(Concat("a policy on Iceberg ", relation.Label()))
+      .Detail("Other engines read its files, which obey no policy.")
+      .Hint("Publish a dynamic Iceberg table of what everyone may see.");
+}
 
 ObjectAccess FirstAccessOf(const Object& object, const Catalog& catalog, const StatementRun& run) {
   ObjectAccess access{.owner = run.rights().primary_role().id,

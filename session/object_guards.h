@@ -20,6 +20,8 @@ ObjectAccess FirstAccessOf(const Object& object, const Catalog& catalog, const S
 ast::Options WithoutGuardOptions(ast::Options options);
 // Those of the options that attach a policy.
 std::vector<ast::PolicyChange> PoliciesIn(const ast::Options& options);
+// Throws 0A000 for a managed Iceberg table.
+void RefusePolicyIfPublished(const Object& relation);
 // Attaches or detaches a policy, if the session may. Requires: the relation is in the edit.
 void ChangePolicy(const ast::PolicyChange& change, ObjectId relation, CatalogEdit& edit,
                   const StatementRun& run);

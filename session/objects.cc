@@ -255,6 +255,7 @@ Creation::Creation(const ast::Create& statement, StatementRun& run)
     object_.metrics = existing_->metrics;
     object_.metric_schedule = existing_->metric_schedule;
   }
+  if (mode.iceberg) object_.iceberg.emplace();
   SetAccess();
   SetOptions(WithoutGuardOptions(statement.options), object_, run);
 }

@@ -64,6 +64,9 @@ void AddThoseThatWork(ParameterDefinitions& all) {
   constexpr NumberRange kCount{0, INT32_MAX};
   all.insert({
       {"autocommit", {"true", TrueOrFalse}},
+      {"base_location_prefix", {"", Anything, SetBy::kTables}},
+      {"catalog", {"", Anything, SetBy::kTables}},
+      {"external_volume", {"", Anything, SetBy::kTables}},
       {"default_ddl_collation", {"", CollationName, SetBy::kTables}},
       {"error_on_nondeterministic_merge", {"true", TrueOrFalse}},
       {"error_on_nondeterministic_update", {"false", TrueOrFalse}},
@@ -141,8 +144,8 @@ void AddThoseWithoutEffect(ParameterDefinitions& all) {
       "serverless_task_max_statement_size serverless_task_min_statement_size "
       "user_task_managed_initial_warehouse_size");
   add(SetBy::kTables, Support::kNoEffect,
-      "base_location_prefix catalog catalog_sync data_metric_schedule enable_console_output "
-      "event_table external_volume replace_invalid_characters storage_serialization_policy");
+      "catalog_sync data_metric_schedule enable_console_output "
+      "event_table replace_invalid_characters storage_serialization_policy");
   add(SetBy::kUsers, Support::kNoEffect,
       "enable_personal_database enable_unredacted_query_syntax_error "
       "enable_unredacted_secure_object_error");

@@ -21,6 +21,10 @@ const FunctionRegistry& StatementEnvironment::functions() const {
   return run_.engine().functions();
 }
 
+const OutsideTables& StatementEnvironment::outside_tables() const {
+  return *run_.engine().handlers().outside_tables;
+}
+
 HandlerRunner& StatementEnvironment::handler_runner() const {
   return *run_.engine().handlers().handler_runner;
 }

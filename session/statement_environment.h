@@ -19,6 +19,7 @@ class StatementEnvironment : public BindEnvironment {
   const Catalog& catalog() const override;
   const FunctionRegistry& functions() const override;
   HandlerRunner& handler_runner() const override;
+  const OutsideTables& outside_tables() const override;
   Value Variable(const std::string& name) const override;
   ExprPtr NextValue(const Object& sequence) override;
   BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override;

@@ -78,6 +78,7 @@ Result Truncate(const ast::Truncate& statement, StatementRun& run) {
       }
       run.resolver().RequireEmptying(*table, privilege::kTruncate);
       RefuseIfFed(*table, "truncate");
+      RefuseIfForeign(*table, "truncate");
       tables.push_back(table->id);
       locks.insert(locks.end(), {SharedLock(*table), WriteLock(*table)});
       locks.push_back({table->id, LockRequest::Kind::kLoad, /*shared=*/false, table->name});

@@ -17,10 +17,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "tools"))
 
 import doc_examples  # noqa: E402
+import iceberg_python  # noqa: E402
 import slt  # noqa: E402
 from harness import BINARY, ROOT, Failure  # noqa: E402
 
@@ -51,15 +53,27 @@ def run_program(command: list[str]) -> None:
         raise Failure(finished.stdout + finished.stderr)
 
 
+def run_with_pyiceberg(path: Path) -> None:
+    try:
+        python = iceberg_python.interpreter()
+    except unittest.SkipTest as reason:
+        skip(str(reason))
+    run_program([str(python), "-B", str(path)])
+
+
+def skip(reason: str) -> NoReturn:
+    if os.environ.get("CI") == "true":
+        raise Failure(f"nothing may be skipped under CI=true: {reason}")
+    raise unittest.SkipTest(reason)
+
+
 def run_case(case: unittest.TestCase) -> None:
     result = case.run()
     assert result is not None
     for _, report in result.errors + result.failures:
         raise Failure(report)
     for _, reason in result.skipped:
-        if os.environ.get("CI") == "true":
-            raise Failure(f"nothing may be skipped under CI=true: {reason}")
-        raise unittest.SkipTest(reason)
+        skip(reason)
 
 
 def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -70,6 +84,8 @@ def cases_of(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 def all_tests() -> Iterator[Test]:
     for command in SEEDED_RUNS + [f"tests/clients/run.py {client}" for client in CLIENTS]:
         yield command, partial(run_program, [sys.executable, *command.split()])
+    for path in sorted(Path("tests/lake").glob("test_*.py")):
+        yield str(path), partial(run_with_pyiceberg, path)
     for check in "tests/tools/layers.py", "tests/tools/doc_links.py":
         yield check, partial(run_program, [sys.executable, check])
     yield "tests/unit", partial(run_program, [str(BINARY.with_name("unit_tests"))])

@@ -19,6 +19,17 @@ bool IsUnfinished(std::string_view key) {
          key.ends_with(".part") || key.ends_with(".crdownload");
 }
 
+Pieces OnePiece(std::string bytes) { co_yield std::move(bytes); }
+
+std::optional<std::string> Joined(Pieces pieces, size_t most_bytes) {
+  std::string bytes;
+  while (const std::optional<std::string> piece = pieces.Next()) {
+    if (piece->size() > most_bytes - bytes.size()) return std::nullopt;
+    bytes += *piece;
+  }
+  return bytes;
+}
+
 Pieces Counted(Pieces bytes, std::atomic<int64_t>& count) {
   while (std::optional<std::string> piece = bytes.Next()) {
     count += std::ssize(*piece);

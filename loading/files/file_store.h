@@ -51,6 +51,10 @@ class FileStore {
 std::string KeyAsText(const std::string& key);
 // Whether the name is one that programs give a file which is hidden, or is still being written.
 bool IsUnfinished(std::string_view key);
+Pieces OnePiece(std::string bytes);
+// All the bytes. Nothing if there are more than that.
+std::optional<std::string> Joined(Pieces pieces, size_t most_bytes = SIZE_MAX);
+
 // Passes bytes on, and adds their number to `count`.
 Pieces Counted(Pieces bytes, std::atomic<int64_t>& count);
 

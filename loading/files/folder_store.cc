@@ -223,6 +223,17 @@ void FolderStore::Remove(const std::string& key) const {
   if (error) throw Failure(SqlState::kIoError, "remove", key, error);
 }
 
+void FolderStore::Tidy(const std::string& folder) const {
+  const fs::path path = Resolve(folder);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kDraftPrefix)) fs::remove(entry.path(), ignored);
+    if (fs::is_directory(entry.symlink_status(ignored))) Tidy(fs::path(folder) / name);
+  }
+  rmdir(path.c_str());
+}
+
 SqlError FolderStore::Failure(SqlState state, std::string_view verb, const std::string& key,
                               std::error_code cause) const {
   return {state, Concat("could not ", verb, " ", Quoted(url_prefix_ + KeyAsText(key)), ": ",

@@ -29,6 +29,9 @@ class FolderStore final : public FileStore {
 
   // As List(), but it passes over links that lead outside and folders that cannot be read.
   std::vector<StoredFile> ListReadable(const std::string& prefix) const;
+  // Removes from under a folder what writes that were cut off have left, and then the folders that
+  // are empty. Requires: nothing is being written there.
+  void Tidy(const std::string& folder) const;
   // Whether the key is known to name nothing. That is not known if a folder on its way cannot be
   // read or is a broken link, nor if the folder `top`, under which it lies, is missing too.
   bool IsGone(const std::string& key, const std::string& top) const;

@@ -44,8 +44,8 @@ std::string PackedBits(const Flags& flags) {
   return bits;
 }
 
-void AddLogicalType(Meaning meaning, const ThriftWriter& fields, ThriftWriter& element) {
-  element.Struct(10, ThriftWriter().Struct(NumberOf(meaning), fields));
+ThriftWriter LogicalType(Meaning meaning, const ThriftWriter& fields = {}) {
+  return ThriftWriter().Struct(NumberOf(meaning), fields);
 }
 
 }  // namespace
@@ -67,7 +67,8 @@ Storage ChunkWriter::storage() const {
   if (type.id == TypeId::kFloat) return Storage::kDouble;
   if (type.id == TypeId::kDate) return Storage::kInt32;
   if (type.id != TypeId::kNumber) return HasSeconds(type.id) ? Storage::kInt64 : Storage::kBytes;
-  return type.precision <= kMostInt64Digits ? Storage::kInt64 : Storage::kFixedBytes;
+  const bool is_narrow = column_.is_int64 || type.precision <= kMostInt64Digits;
+  return is_narrow ? Storage::kInt64 : Storage::kFixedBytes;
 }
 
 ThriftWriter ChunkWriter::Element() const {
@@ -76,25 +77,30 @@ ThriftWriter ChunkWriter::Element() const {
   element.Int32(1, NumberOf(storage()));
   if (storage() == Storage::kFixedBytes) element.Int32(2, sizeof(Int128));
   element.Int32(3, NumberOf(Repetition::kOptional)).Binary(4, column_.name);
-  if (type.id == TypeId::kNumber) {
+  std::optional<ThriftWriter> logical;
+  if (type.id == TypeId::kNumber && !column_.is_int64) {
     element.Int32(6, kAsDecimal).Int32(7, type.scale).Int32(8, type.precision);
-    AddLogicalType(Meaning::kDecimal, ThriftWriter().Int32(1, type.scale).Int32(2, type.precision),
-                   element);
+    logical = LogicalType(Meaning::kDecimal,
+                          ThriftWriter().Int32(1, type.scale).Int32(2, type.precision));
   } else if (type.id == TypeId::kDate) {
-    AddLogicalType(Meaning::kDate, {}, element.Int32(6, kAsDate));
+    element.Int32(6, kAsDate);
+    logical = LogicalType(Meaning::kDate);
   } else if (HasSeconds(type.id)) {
     const bool is_utc = type.id >= TypeId::kTimestampLtz;
     if (is_utc && !column_.has_nanos) element.Int32(6, kAsTimestampMicros);
     const TimeUnit unit = column_.has_nanos ? TimeUnit::kNanos : TimeUnit::kMicros;
-    AddLogicalType(
+    logical = LogicalType(
         type.id == TypeId::kTime ? Meaning::kTime : Meaning::kTimestamp,
-        ThriftWriter().Boolean(1, is_utc).Struct(2, ThriftWriter().Struct(NumberOf(unit), {})),
-        element);
+        ThriftWriter().Boolean(1, is_utc).Struct(2, ThriftWriter().Struct(NumberOf(unit), {})));
   } else if (type.IsSemiStructured()) {
-    AddLogicalType(Meaning::kJson, {}, element.Int32(6, kAsJson));
+    element.Int32(6, kAsJson);
+    logical = LogicalType(Meaning::kJson);
   } else if (storage() == Storage::kBytes && type.id != TypeId::kBinary) {
-    AddLogicalType(Meaning::kString, {}, element.Int32(6, kAsUtf8));
+    element.Int32(6, kAsUtf8);
+    logical = LogicalType(Meaning::kString);
   }
+  if (column_.field_id) element.Int32(9, *column_.field_id);
+  if (logical) element.Struct(10, *logical);
   return element;
 }
 
@@ -121,7 +127,7 @@ void ChunkWriter::AppendStored(const Vector& values, size_t row, std::string& ou
     out += values.Get<Text>(row);
   } else if (type != TypeId::kNumber) {
     AppendCastText(values, row, zone_, out);
-  } else if (column_.type.precision <= kMostInt64Digits) {
+  } else if (storage() == Storage::kInt64) {
     AppendFixed(static_cast<int64_t>(values.GetWide(row)), out);
   } else {
     AppendFixed(__builtin_bswap64(HighHalf(values.GetWide(row))), out);
@@ -147,7 +153,7 @@ void ChunkWriter::Append(const Vector& values) {
     if (values_.size() >= kPageBytes || is_defined_.size() == kPageEntries) EndPage();
   }
   // The others are stored as text that is in another order.
-  if (column_.type.id <= TypeId::kTimestampTz) NoteExtremes(values);
+  if (column_.type.id <= TypeId::kTimestampTz && !column_.type.IsCollated()) NoteExtremes(values);
 }
 
 void ChunkWriter::NoteExtremes(const Vector& values) {

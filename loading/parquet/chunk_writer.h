@@ -16,6 +16,8 @@ struct WrittenColumn {
   std::string name;
   Type type;
   bool has_nanos = false;  // Otherwise times are in microseconds.
+  bool is_int64 = false;   // A NUMBER that is written as a plain integer. Its values must fit.
+  std::optional<int32_t> field_id;
 };
 
 // Whether a time among the values has digits past the microsecond.

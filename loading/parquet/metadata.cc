@@ -76,6 +76,7 @@ SchemaElement ReadSchemaElement(ThriftReader& in) {
     if (id == 6) ApplyConvertedType(in.Count(), element);
     if (id == 7) element.scale = in.Integer();
     if (id == 8) element.precision = in.Integer();
+    if (id == 9) element.field_id = in.Integer();
     if (id == 10) ReadLogicalType(in, element);
   });
   return element;

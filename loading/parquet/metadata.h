@@ -77,6 +77,7 @@ struct SchemaElement {
   int64_t scale = 0;
   TimeUnit unit = TimeUnit::kMicros;
   bool is_utc = true;
+  std::optional<int64_t> field_id;
 };
 
 struct Chunk {

@@ -161,7 +161,7 @@ class SchemaBuilder {
     const size_t first_leaf = children.front().first_leaf;
     const size_t end_leaf = children.back().end_leaf;
     return {kind,       element.name, levels.definition, levels.repetition + 1, std::move(children),
-            first_leaf, end_leaf};
+            first_leaf, end_leaf,     element.field_id};
   }
 
   Node ReadLeaf(SchemaElement element, Levels levels) {
@@ -176,7 +176,8 @@ class SchemaBuilder {
     return {.name = element.name,
             .definition = levels.definition,
             .first_leaf = schema_.leaves.size() - 1,
-            .end_leaf = schema_.leaves.size()};
+            .end_leaf = schema_.leaves.size(),
+            .field_id = element.field_id};
   }
 
   const std::vector<SchemaElement>& elements_;

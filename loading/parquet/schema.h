@@ -31,6 +31,7 @@ struct Node {
   std::vector<Node> children;
   size_t first_leaf = 0;
   size_t end_leaf = 0;
+  std::optional<int64_t> field_id;
 };
 
 struct Schema {

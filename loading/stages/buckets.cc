@@ -89,7 +89,9 @@ S3Address AddressOfBucket(const std::string& bucket, const ast::Options& access)
 
   if (const ast::Option* credentials = ast::FindOption(access, "credentials")) {
     address.keys = [keys = KeysIn(*credentials)](const auto& /*check_canceled*/) { return keys; };
-  } else if (own_endpoint == nullptr && ast::FindOption(access, "storage_integration") != nullptr) {
+  } else if (own_endpoint == nullptr &&
+             (ast::FindOption(access, "storage_integration") != nullptr ||
+              ast::FindOption(access, "storage_aws_role_arn") != nullptr)) {
     address.keys = ServerKeys;
   }
   return address;

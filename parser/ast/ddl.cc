@@ -40,6 +40,8 @@ std::string_view KindName(ObjectKind kind) {
       return "connection";
     case ObjectKind::kSource:
       return "source";
+    case ObjectKind::kExternalVolume:
+      return "external volume";
     case ObjectKind::kStage:
       return "stage";
     case ObjectKind::kFileFormat:

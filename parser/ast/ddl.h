@@ -41,6 +41,7 @@ enum class ObjectKind : uint8_t {
   kSecret,
   kConnection,
   kSource,
+  kExternalVolume,
   kAccount,  // Only holds parameters and grants.
   // The rest appear only in SHOW, and kColumn in COMMENT ON.
   kColumn,
@@ -70,6 +71,7 @@ struct CreateMode {
   bool temporary = false;
   bool transient = false;
   bool secure = false;
+  bool iceberg = false;
 };
 
 struct Create : Statement {
@@ -128,6 +130,9 @@ struct CreateTable : Create {
   QueryPtr query;                       // AS query; may be null.
   ObjectName like;                      // May be empty.
 };
+
+// CREATE ICEBERG TABLE without columns or a query: another catalog has the table.
+struct CreateForeignTable : Create {};
 
 // Also CREATE MATERIALIZED VIEW.
 struct CreateView : Create {
@@ -226,7 +231,7 @@ struct Show : Statement {
   };
 
   ObjectKind kind = ObjectKind::kTable;
-  std::string category;     // Of integrations: "storage", "notification", or empty for all.
+  std::string category;     // As in SHOW STORAGE INTEGRATIONS or ICEBERG TABLES. Empty for all.
   bool with_views = false;  // SHOW OBJECTS, whose kind is that of tables.
   std::optional<Constraint::Kind> keys;  // SHOW PRIMARY KEYS or UNIQUE KEYS, of tables too.
   bool lists_indexes = false;            // SHOW INDEXES, likewise.

@@ -54,9 +54,11 @@ bool ReadSharedAction(Cursor& cursor, ast::Alter& alter) {
     alter.action = Action::kResume;
   } else if (cursor.AcceptAny({"refresh copy session", "refresh"})) {
     alter.action = Action::kRefresh;
-    if (alter.kind == ObjectKind::kExternalTable && !cursor.AtEnd()) {
+    const bool takes_path =
+        alter.kind == ObjectKind::kExternalTable || alter.kind == ObjectKind::kTable;
+    if (takes_path && !cursor.AtEnd()) {
       const size_t offset = cursor.offset();
-      alter.options.push_back(MakeOption("subpath", cursor.ReadString(), offset));
+      alter.options.push_back({"subpath", ReadOptionValue(cursor), offset});
     } else if (alter.kind != ObjectKind::kDynamicTable) {
       ReadObjectOptions(cursor, alter.kind, alter.options);
     }
@@ -113,6 +115,7 @@ NewStatement ReadAlter(Cursor& cursor) {
     return MakeNoEffect(cursor, tag, "the owner is unchanged: GRANT OWNERSHIP changes it");
   }
   if (ReadSharedAction(cursor, *alter)) return alter;
+  if (cursor.Is("convert to managed")) throw Unsupported("CONVERT TO MANAGED").At(cursor.offset());
   if (alter->kind == ObjectKind::kUser)
     throw Unsupported("this form of ALTER USER").At(cursor.offset());
   if (IsAccountKind(alter->kind)) return MakeNoEffect(cursor, tag);

@@ -88,6 +88,7 @@ NewStatement ReadCreate(Cursor& cursor) {
   if (cursor.IsAny({"index", "unique index"})) return ReadCreateIndex(cursor);
   if (NewStatement skipped = TrySkipDatabaseRole(cursor, "CREATE")) return skipped;
   const bool is_recursive = cursor.Is("recursive view") && cursor.Accept("recursive");
+  head.mode.iceberg = cursor.IsAny({"iceberg table", "dynamic iceberg table"});
   head.kind = ReadKind(cursor);
   if (cursor.Is("if not exists") && (head.mode.or_replace || head.mode.or_alter)) {
     throw SqlError(SqlState::kSyntaxError, "IF NOT EXISTS cannot go with OR REPLACE or OR ALTER")

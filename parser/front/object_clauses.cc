@@ -67,6 +67,10 @@ bool ReadOneOption(Cursor& cursor, ObjectKind kind, ast::Options& options) {
   RefusePolicies(cursor);
   if (kind == ObjectKind::kSequence && ReadSequenceOption(cursor, options)) return true;
   if (kind == ObjectKind::kDynamicTable && ReadDynamicTableOption(cursor, options)) return true;
+  if (cursor.Is("partition by") &&
+      (kind == ObjectKind::kTable || kind == ObjectKind::kDynamicTable)) {
+    throw Unsupported("PARTITION BY of a table").At(offset);
+  }
   if (AtOption(cursor)) {
     options.push_back(ReadOption(cursor));
   } else if (cursor.Is("comment") && cursor.Peek(1).kind == TokenKind::kString) {

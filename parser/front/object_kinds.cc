@@ -37,6 +37,8 @@ constexpr std::pair<std::string_view, ObjectKind> kKinds[] = {
     {"function", ObjectKind::kUserFunction},
     {"storage integration", ObjectKind::kIntegration},
     {"notification integration", ObjectKind::kIntegration},
+    {"catalog integration", ObjectKind::kIntegration},
+    {"external volume", ObjectKind::kExternalVolume},
     {"integration", ObjectKind::kIntegration},
 };
 
@@ -55,7 +57,6 @@ constexpr std::string_view kUnsupportedKinds[] = {
     "aggregate function",
     "api integration",
     "security integration",
-    "catalog integration",
     "external access integration",
     "database role",
     "network policy",
@@ -78,11 +79,8 @@ constexpr std::string_view kUnsupportedKinds[] = {
     "streamlit",
     "notebook",
     "git repository",
-    "iceberg table",
-    "dynamic iceberg table",
     "hybrid table",
     "event table",
-    "external volume",
     "semantic view",
     "cortex search service",
     "compute pool",
@@ -117,6 +115,9 @@ std::string Plural(std::string_view noun) {
 
 std::optional<ObjectKind> TryReadKind(Cursor& cursor) {
   if (AtFunctionOfTable(cursor) && cursor.Accept("function")) return ObjectKind::kDataMetric;
+  // These have no plural among the kinds, or a grant on ALL ICEBERG TABLES would open the others.
+  if (cursor.Accept("iceberg table")) return ObjectKind::kTable;
+  if (cursor.Accept("dynamic iceberg table")) return ObjectKind::kDynamicTable;
   if (const std::string_view words = UnsupportedKindAt(cursor); !words.empty()) {
     throw Unsupported(ToUpper(words)).At(cursor.offset());
   }

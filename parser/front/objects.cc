@@ -54,8 +54,11 @@ bool ReadShownKind(Cursor& cursor, ast::Show& show) {
     show.keys = ast::Constraint::Kind::kForeignKey;
   } else if (cursor.Accept("unique keys")) {
     show.keys = ast::Constraint::Kind::kUnique;
+  } else if (cursor.Accept("iceberg tables")) {
+    show.category = "iceberg";
   } else {
-    if (cursor.IsAny({"storage integrations", "notification integrations"})) {
+    if (cursor.IsAny(
+            {"storage integrations", "notification integrations", "catalog integrations"})) {
       show.category = cursor.Peek().text;
     }
     const std::optional<ObjectKind> kind = TryReadPluralKind(cursor);

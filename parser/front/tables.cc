@@ -55,6 +55,7 @@ NewStatement ReadCreateTable(Cursor& cursor, ast::Create head) {
     table->query = ReadQuery(cursor.ReadRest());
     return table;
   }
+  if (table->columns.empty() && table->mode.iceberg) return Extend<ast::CreateForeignTable>(*table);
   if (table->columns.empty()) throw cursor.SyntaxError();
   CheckColumnsHaveTypes(*table);
   return table;

@@ -41,6 +41,9 @@ class DefinitionEnvironment final : public BindEnvironment {
   const Catalog& catalog() const override { return catalog_; }
   const FunctionRegistry& functions() const override { return engine_.functions(); }
   HandlerRunner& handler_runner() const override { return *engine_.handlers().handler_runner; }
+  const OutsideTables& outside_tables() const override {
+    return *engine_.handlers().outside_tables;
+  }
   Value Variable(const std::string& name) const override {
     throw SqlError(SqlState::kInvalidDefinition,
                    "a dynamic table cannot read the session variable " + Quoted("$" + name));
@@ -92,6 +95,7 @@ PlanPtr Shape(const BoundQuery& query, const Object& table, Binding& binding, Fi
     Field field{listed.empty() ? query.names[i] : table.columns[i].name,
                 query.plan->columns[i].type.Storable()};
     if (!listed.empty() && listed[i]) field.type = table.columns[i].type();
+    field.type = ColumnTypeIn(table, field.type);
     casts.exprs.push_back(MakeCast(query.plan->columns[i].ref(), field.type));
     columns.push_back(binding.columns.Add(field.name, field.type));
     fields.push_back(std::move(field));

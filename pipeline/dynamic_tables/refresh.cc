@@ -157,7 +157,7 @@ bool TryIncrementally(Pass pass, size_t most_redone_rows, StatementRun& run,
     }
     outcome = {"FULL", "the changes reached most of the rows of a window"};
   } catch (const SqlError& error) {
-    const bool is_out_of_step = error.state() == kLostRowMissing;
+    const bool is_out_of_step = error.state() == kLostRowMissing || error.state() == kHistoryGone;
     if (!error.IsDataError() && !is_out_of_step && error.state() != SqlState::kOutOfMemory) throw;
     outcome = {is_out_of_step ? "REINITIALIZE" : "FULL",
                "the changes could not be applied: " + error.message()};

@@ -113,6 +113,7 @@ std::string DynamicTableDdl(const Object& table, const std::string& name, const 
     }
     text += ")";
   }
+  text += IcebergClauses(table, catalog);
   for (const auto& [option, value] : OptionTextsOf(table)) {
     if (value) text += Concat("\n  ", option, " = ", SqlString(*value));
   }
@@ -173,7 +174,6 @@ Row Show(const Object& table, const Graph& graph, Background& background, Statem
     bytes += static_cast<int64_t>(scan.partition().segment->bytes());
   }
   const auto& details = table.As<DynamicTableDetails>();
-  const Value no = Value::Boolean(false);
   return ShowRow(table, run.catalog(),
                  {StringOrNull(table.cluster_by),
                   table.access.row_policy ? Value() : Value::Integer(rows),
@@ -191,8 +191,8 @@ Row Show(const Object& table, const Graph& graph, Background& background, Statem
                   Value::String(node.is_suspended ? "SUSPENDED" : "RUNNING"),
                   InstantOrNull(details.suspended_on),
                   Value::Boolean(details.is_clone),
-                  no,
-                  no,
+                  Value::Boolean(false),
+                  Value::Boolean(table.iceberg.has_value()),
                   InstantOrNull(DataTimestampOf(graph, node, run.transaction(), background)),
                   Value::String("ROLE"),
                   StringOrNull(table.frozen_where),

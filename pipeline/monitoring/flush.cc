@@ -48,6 +48,9 @@ class Flush {
                             Kind::kSurveySources}) {
       Await("a change of the catalog", [&] { return !background_.scheduler().IsDue({kind}); });
     }
+    const Extension::Flush flush{[this](ObjectId id) { return scope_.Has(id); },
+                                 [this](const Object& step) { CheckPatience(LabelOf(step)); }};
+    for (const auto& extension : background_.extensions()) extension->BringIn(flush);
     FlushSources();
     FlushPipes();
     horizon_ = background_.Now();
@@ -65,6 +68,7 @@ class Flush {
       round = next;
     }
     CheckNoneGaveUp();
+    for (const auto& extension : background_.extensions()) extension->SendOut(flush);
   }
 
  private:

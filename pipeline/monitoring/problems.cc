@@ -66,6 +66,10 @@ class ProblemFinder {
     if (kind == ObjectKind::kPipe) AddProblemsOfPipe(node, survey_, problems_);
     if (kind == ObjectKind::kPipe || kind == ObjectKind::kTask) CheckTwins(node);
     if (kind == ObjectKind::kSource) CheckSource(node);
+    for (const auto& extension : survey_.surveyor.background.extensions()) {
+      if (auto problem = extension->ProblemOf(*node.object, survey_.catalog()))
+        problems_.push_back(*problem);
+    }
     for (const QualityFault& fault : QualityFaultsOf(*node.object, survey_.transaction)) {
       Add(node, fault.is_error ? "METRIC_FAILING" : "EXPECTATION_FAILED", fault.detail,
           fault.is_error

@@ -8,6 +8,7 @@
 #include "pipeline/streams/staleness.h"
 #include "pipeline/streams/streams.h"
 #include "pipeline/tasks/footprint.h"
+#include "planner/outside_tables.h"
 
 namespace freshet {
 namespace {
@@ -48,10 +49,15 @@ std::optional<Micros> BacklogOfDynamicTable(const Object& table, const Survey& s
   return oldest;
 }
 
-int64_t CountRows(ObjectId table, RowSet rows, const Transaction& transaction) {
+int64_t CountRows(ObjectId table, RowSet rows, const Survey& survey) {
+  const Transaction& transaction = survey.transaction;
   const Store& store = transaction.store();
   const Version oldest = rows.kind == RowSet::Kind::kAsOf ? rows.through : rows.after;
   if (oldest < store.HistoryStart(table)) return 0;
+  if (const ObjectPtr object = survey.catalog().Find(table); object && IsForeignIceberg(*object)) {
+    const Handlers& handlers = survey.surveyor.background.engine().handlers();
+    return handlers.outside_tables->EstimateRows(table, rows, transaction);
+  }
   const std::vector<StoredColumn> no_columns;
   int64_t count = 0;
   for (const PartitionScan& scan : transaction.Scan(table, rows)) {
@@ -64,24 +70,26 @@ int64_t CountRows(ObjectId table, RowSet rows, const Transaction& transaction) {
 }
 
 // As a stream lists them: an update is two.
-int64_t CountChanges(ObjectId table, Version after, const Transaction& transaction) {
+int64_t CountChanges(ObjectId table, Version after, const Survey& survey) {
+  const Transaction& transaction = survey.transaction;
   if (!transaction.store().ChangedSince(table, after)) return 0;
   const Version through = transaction.snapshot()->version;
-  return CountRows(table, {RowSet::Kind::kLost, after, through}, transaction) +
-         CountRows(table, {RowSet::Kind::kGained, after, through}, transaction);
+  return CountRows(table, {RowSet::Kind::kLost, after, through}, survey) +
+         CountRows(table, {RowSet::Kind::kGained, after, through}, survey);
 }
 
-int64_t PendingInStream(const Object& stream, const Transaction& transaction) {
+int64_t PendingInStream(const Object& stream, const Survey& survey) {
+  const Transaction& transaction = survey.transaction;
   const StreamOffset offset = ReadOffset(stream, transaction);
   if (offset.is_expired) return 0;
   const RowSet inserted{RowSet::Kind::kInserted, offset.version, transaction.snapshot()->version};
   int64_t count = 0;
   for (const ObjectId table : TablesOfStream(stream)) {
     if (offset.shows_initial_rows) {
-      count += CountRows(table, RowSet::AsOf(offset.version), transaction);
+      count += CountRows(table, RowSet::AsOf(offset.version), survey);
     }
-    count += IsAppendOnly(stream) ? CountRows(table, inserted, transaction)
-                                  : CountChanges(table, offset.version, transaction);
+    count += IsAppendOnly(stream) ? CountRows(table, inserted, survey)
+                                  : CountChanges(table, offset.version, survey);
   }
   return count;
 }
@@ -117,11 +125,11 @@ std::optional<Micros> Survey::Backlog(const Node& node) const {
 std::optional<int64_t> Survey::PendingCount(const Node& node) const {
   const Object& object = *node.object;
   if (object.kind == ObjectKind::kPipe) return std::ssize(QueueOf(object, transaction));
-  if (object.kind == ObjectKind::kStream) return PendingInStream(object, transaction);
+  if (object.kind == ObjectKind::kStream) return PendingInStream(object, *this);
   if (object.kind != ObjectKind::kDynamicTable) return std::nullopt;
   int64_t count = 0;
   for (const auto& [input, after] : ReadState(object.id, transaction).inputs) {
-    count += CountChanges(input, after, transaction);
+    count += CountChanges(input, after, *this);
   }
   return count;
 }

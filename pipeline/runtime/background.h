@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "pipeline/runtime/commit_feed.h"
+#include "pipeline/runtime/extension.h"
 #include "pipeline/runtime/scheduler.h"
 #include "session/engine.h"
 #include "session/session.h"
@@ -32,6 +33,10 @@ class Background {
   }
   void AnnounceCommit(const std::vector<ObjectId>& tables) const;
 
+  // For start-up.
+  void Extend(std::unique_ptr<Extension> extension) { extensions_.push_back(std::move(extension)); }
+  const std::vector<std::unique_ptr<Extension>>& extensions() const { return extensions_; }
+
   // Ends the statements of all jobs, and starts no other.
   void RequestStop();
   bool is_stopping() const;
@@ -52,6 +57,7 @@ class Background {
 
   Engine& engine_;
   std::list<CommitFeed> feeds_;
+  std::vector<std::unique_ptr<Extension>> extensions_;
   mutable std::mutex mutex_;
   std::set<Session*> sessions_;
   std::map<ObjectId, Tally> tallies_;

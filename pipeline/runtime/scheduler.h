@@ -24,6 +24,9 @@ struct JobName {
     kSurveyPipes,
     kSurveyMetrics,
     kSurveySources,
+    kSurveyForeignTables,
+    kSurveyPublications,
+    kFollowSnapshot,
     kReplicate,
     kDropSlots,
     kIngest,
@@ -31,9 +34,11 @@ struct JobName {
     kTaskGraph,
     kRefresh,
     kMeasure,
+    kPublish,
     kNotify,
     kPurgeHistory,
     kSweep,
+    kSweepPublications,
   };
 
   Kind kind = Kind::kSurveyTasks;

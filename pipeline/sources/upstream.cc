@@ -111,15 +111,7 @@ void UpstreamAddress::Check(const AllowedHosts& allowed) const {
   if (database.find('=') != std::string::npos || database.find("://") != std::string::npos) {
     throw SqlError(SqlState::kInvalidParameter, "DATABASE must be a name, not a connection string");
   }
-  const std::string whole = HostAndPort(*this);
-  const auto names_it = [&](const std::string& entry) {
-    return EqualsIgnoreCase(entry, whole) ||
-           EqualsIgnoreCase(entry, whole.substr(0, whole.rfind(':')));
-  };
-  if (std::ranges::any_of(allowed, names_it)) return;
-  throw SqlError(SqlState::kInsufficientPrivilege,
-                 Concat("the server may not connect to ", whole, ": --allow-host does not list it"))
-      .Hint(Concat("Start the server with --allow-host ", whole, "."));
+  RequireAllowedHost(HostAndPort(*this), allowed);
 }
 
 void ForgetPostgresVariables() {

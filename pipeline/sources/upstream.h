@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "loading/files/allowed_hosts.h"
 #include "types/error.h"
 #include "types/type.h"
 
@@ -23,9 +24,6 @@ using Lsn = uint64_t;
 // To and from the form 16/B374D848. Any other text is 0.
 Lsn ParseLsn(const std::string& text);
 std::string LsnText(Lsn position);
-
-// Each is HOST or HOST:PORT, as --allow-host gave it.
-using AllowedHosts = std::vector<std::string>;
 
 struct UpstreamAddress {
   std::string host;

@@ -4,6 +4,7 @@
 #include "catalog/retention.h"
 #include "pipeline/streams/redefined_views.h"
 #include "pipeline/streams/streams.h"
+#include "planner/outside_tables.h"
 #include "session/dropped_objects.h"
 #include "session/statement_run.h"
 #include "statements/tables/table_details.h"
@@ -95,7 +96,14 @@ std::optional<std::string> WhyStale(const Object& stream, const StatementRun& ru
   if (run.now() > StaleAfter(stream, catalog, run.transaction()).value_or(INT64_MAX)) {
     return "it was not consumed within its table's MAX_DATA_EXTENSION_TIME_IN_DAYS";
   }
-  if (ReadOffset(stream, run.transaction()).is_expired) return "its changes are no longer kept";
+  const StreamOffset offset = ReadOffset(stream, run.transaction());
+  if (offset.is_expired) return "its changes are no longer kept";
+  for (const ObjectId id : TablesOfStream(stream)) {
+    if (IsForeignIceberg(*catalog.Find(id)) &&
+        run.environment().outside_tables().HasExpired(id, offset.version, run.transaction())) {
+      return "the Iceberg snapshot at its offset has expired";
+    }
+  }
   return std::nullopt;
 }
 

@@ -40,8 +40,10 @@ BoundQuery BindSourceOfStream(const ObjectPtr& source, Binding& binding) {
 
 void CheckMode(const StreamDetails& details, const Object& source) {
   const bool is_external = source.kind == ObjectKind::kExternalTable;
-  if (details.insert_only == is_external) return;
-  if (!is_external) throw Unsupported("INSERT_ONLY, which is for external tables,");
+  if (details.insert_only == is_external || IsForeignIceberg(source)) return;
+  if (!is_external) {
+    throw Unsupported("INSERT_ONLY, which is for external tables and foreign Iceberg tables,");
+  }
   throw SqlError(SqlState::kInvalidParameter,
                  Concat("a stream on ", source.Label(), " needs INSERT_ONLY = TRUE"));
 }
@@ -204,7 +206,9 @@ bool CloneStream(const Object& source, Object& copy, const Cloning& cloning) {
   Transaction& transaction = cloning.run.transaction();
   StreamOffset offset = ReadOffset(source, transaction);
   auto& details = copy.Edit<StreamDetails>();
-  if (details.insert_only && cloning.copies.contains(details.source)) return false;
+  const ObjectPtr table = cloning.run.catalog().Find(details.source);
+  const bool is_left_out = table && table->kind == ObjectKind::kExternalTable;
+  if (is_left_out && cloning.copies.contains(details.source)) return false;
   std::vector<ObjectId>& tables = details.tables;
   for (ObjectId& table : tables) table = cloning.Follow(table);
   if (tables != TablesOfStream(source)) {

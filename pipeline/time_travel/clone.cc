@@ -116,6 +116,7 @@ Object CopyOfSource(const Object& source, const Object& written, const ast::Opti
   if (!copy.comment) copy.comment = source.comment;
   copy.tags.merge(TagValues(source.tags));
   if (source.kind != written.kind) return copy;
+  if (source.iceberg) copy.iceberg = source.iceberg;
   copy.definition = source.definition;
   copy.is_transient |= source.is_transient;
   copy.frozen_where = source.frozen_where;

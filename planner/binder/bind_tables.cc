@@ -219,6 +219,7 @@ Relation ScanTable(const ObjectPtr& table, const std::vector<StoredColumn>& hidd
   op::Scan scan{.table = table->id,
                 .name = table->name,
                 .is_of_policy = binding.is_in_policy && binding.reads_past};
+  if (IsForeignIceberg(*table)) scan.outside = &binding.environment.outside_tables();
   Relation relation;
   PlanColumns visible;
   PlanColumns scanned;

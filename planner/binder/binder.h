@@ -48,6 +48,8 @@ class BindEnvironment {
   virtual const FunctionRegistry& functions() const = 0;
   // It lasts as long as any plan.
   virtual HandlerRunner& handler_runner() const = 0;
+  // Likewise.
+  virtual const OutsideTables& outside_tables() const = 0;
   // `$name`. Throws if it is not set.
   virtual Value Variable(const std::string& name) const = 0;
   // A parameter or variable, given its present value. By default it is that constant.

@@ -75,6 +75,20 @@ ExprPtr RequireFrozen(const ExprPtr& is_frozen, const Object& table) {
       {MakeCast(is_frozen, TypeId::kBoolean), MakeConstant(Value::Boolean(true)), refusal});
 }
 
+// NUMBER(19,0) holds more than the 64 bits in which Iceberg stores a LONG.
+void AddLongChecks(const Object& table, std::vector<std::pair<ExprPtr, std::string>>& checks) {
+  for (ColumnId position = 0; position < table.columns.size(); ++position) {
+    const Column& column = table.columns[position];
+    if (column.type() != kLongType) continue;
+    const auto compare = [&](const char* op, int64_t bound) {
+      return MakeComparison(op, MakeColumn(position, kLongType),
+                            MakeConstant(Value::Integer(bound)));
+    };
+    checks.emplace_back(MakeAnd({compare(">=", INT64_MIN), compare("<=", INT64_MAX)}),
+                        SqlName(column.name) + " fits the 64 bits of an Iceberg LONG");
+  }
+}
+
 std::vector<std::pair<ExprPtr, std::string>> BindChecks(const ObjectPtr& table, Binding& binding) {
   std::vector<std::pair<ExprPtr, std::string>> checks;
   for (const Constraint& constraint : table->constraints) {
@@ -84,6 +98,7 @@ std::vector<std::pair<ExprPtr, std::string>> BindChecks(const ObjectPtr& table, 
   if (const StoredSql region = FrozenRegionOf(*table); !region.empty()) {
     checks.emplace_back(RequireFrozen(BindOverNewRow(region, table, binding), *table), region.text);
   }
+  if (table->iceberg) AddLongChecks(*table, checks);
   return checks;
 }
 
@@ -98,6 +113,7 @@ ObjectPtr FindWritableTable(const ast::ObjectName& name, std::string_view verb, 
         .At(name.offset());
   }
   RefuseIfFed(*table, verb);
+  RefuseIfForeign(*table, verb);
   return table;
 }
 

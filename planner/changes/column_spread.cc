@@ -14,6 +14,7 @@ std::optional<ColumnSpread> ColumnSpread::Of(const PlanPtr& plan, const Expr& va
   if (value.kind != Expr::Kind::kColumn) return std::nullopt;
   const size_t position = plan->PositionOf(value.column);
   if (const auto* scan = plan->As<op::Scan>()) {
+    if (scan->outside != nullptr) return std::nullopt;
     return ColumnSpread(*scan, scan->stored[position], transaction);
   }
   if (const auto* project = plan->As<op::Project>()) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "planner/conditions.h"
+#include "planner/outside_tables.h"
 #include "planner/ranges.h"
 #include "storage/transaction.h"
 
@@ -43,6 +44,9 @@ double Estimator::ComputeRows(const PlanPtr& plan) {
       [&](const op::Scan& scan) {
         size_t rows = 0;
         const RowSet wanted = slots_ != nullptr ? slots_->Fill(scan.rows) : scan.rows;
+        if (scan.outside != nullptr) {
+          return static_cast<double>(scan.outside->EstimateRows(scan.table, wanted, transaction_));
+        }
         for (const auto& part : transaction_.Scan(scan.table, wanted)) rows += part.MostRows();
         return static_cast<double>(rows);
       },
@@ -123,7 +127,7 @@ double Estimator::Distinct(const std::vector<PlanPtr>& inputs, const Expr& expr)
 // Filters are ignored on purpose: a key that survives one still comes from the whole domain.
 double Estimator::ColumnDistinct(const PlanPtr& plan, ColumnId column) {
   const size_t position = plan->PositionOf(column);
-  if (const auto* scan = plan->As<op::Scan>()) {
+  if (const auto* scan = plan->As<op::Scan>(); scan != nullptr && scan->outside == nullptr) {
     return transaction_.store().distinct_counts().Estimate(scan->table, scan->stored[position],
                                                            transaction_.Scan(scan->table, {}));
   }

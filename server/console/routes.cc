@@ -2,16 +2,22 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
+#include "lake/lake.h"
 #include "pipeline/pipeline.h"
 #include "server/access/logins.h"
 #include "server/console/console.h"
 #include "server/console/metrics.h"
+#include "server/console/own_session.h"
 #include "server/console/s3_events.h"
+#include "server/layers.h"
 #include "session/engine.h"
 #include "types/strings.h"
 
 namespace freshet {
 namespace {
+
+constexpr std::string_view kCatalogPath = "/iceberg/v1/";
+constexpr const char* kOnlyLocalhost = "without a password, the server answers only to localhost";
 
 WebReply TakeS3Events(const WebRequest& request, Pipeline& pipeline) {
   const std::optional<std::string> body = request.ReadBody(1 << 20);
@@ -46,10 +52,30 @@ WebReply Health(Engine& engine) {
   return fault ? WebReply{503, "the server cannot write\n"} : WebReply{200, "ok\n"};
 }
 
+WebReply AnswerCatalog(const WebRequest& request, Engine& engine, const Lake& lake,
+                       const Logins& logins) {
+  CatalogReply reply;
+  if (!logins.needs_password() && !request.is_for_loopback()) {
+    reply = CatalogReply::Error(403, "ForbiddenException", kOnlyLocalhost);
+  } else if (const ObjectPtr user = UserOf(request, logins, engine);
+             !user || user->As<UserDetails>().is_disabled) {
+    reply = CatalogReply::Error(401, "NotAuthorizedException",
+                                "log in as a user, or with user:password for a bearer token");
+  } else {
+    const OwnSession session(engine, *user);
+    reply = lake.catalog().Answer({request.method, request.path.substr(kCatalogPath.size()),
+                                   [&](std::string_view name) { return request.Parameter(name); },
+                                   [&](size_t most_bytes) { return request.ReadBody(most_bytes); }},
+                                  session.resolver());
+  }
+  return reply.body ? WebReply::OfJson(*std::move(reply.body), reply.status)
+                    : WebReply{reply.status};
+}
+
 WebReply AnswerGuarded(const WebRequest& request, Engine& engine, const Pipeline& pipeline,
                        const Logins& logins) {
   if (!logins.needs_password() && !request.is_for_loopback()) {
-    return {403, "without a password, the server answers only to localhost\n"};
+    return {403, Concat(kOnlyLocalhost, "\n")};
   }
   const ObjectPtr user = UserOf(request, logins, engine);
   if (!user || user->As<UserDetails>().is_disabled) {
@@ -63,8 +89,11 @@ WebReply AnswerGuarded(const WebRequest& request, Engine& engine, const Pipeline
 
 }  // namespace
 
-HttpListener::Handler MakeRoutes(Engine& engine, Pipeline& pipeline, const Logins& logins) {
+HttpListener::Handler MakeRoutes(Engine& engine, const Layers& layers, const Logins& logins) {
   return [&](const WebRequest& request) -> WebReply {
+    Pipeline& pipeline = *layers.pipeline;
+    if (request.path.starts_with(kCatalogPath))
+      return AnswerCatalog(request, engine, layers.lake, logins);
     if (request.path == "/notifications/s3") {
       if (request.method != "POST") return {405, "this path takes POST\n"};
       return TakeS3Events(request, pipeline);

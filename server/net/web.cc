@@ -40,4 +40,8 @@ bool WebRequest::is_for_loopback() const {
   return name == "[::1]" || EqualsIgnoreCase(name, "localhost");
 }
 
+WebReply WebReply::OfJson(Json json, int status) {
+  return {status, std::move(json).ToText(), "application/json", {{"Cache-Control", "no-store"}}};
+}
+
 }  // namespace freshet

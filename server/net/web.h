@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "types/generator.h"
+#include "types/json_text.h"
 
 namespace freshet {
 
@@ -41,6 +42,9 @@ struct WebRequest {
 };
 
 struct WebReply {
+  // It must not be cached.
+  static WebReply OfJson(Json json, int status = 200);
+
   int status = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";

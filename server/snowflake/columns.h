@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "server/snowflake/json.h"
 #include "session/result.h"
+#include "types/json_text.h"
 #include "types/time_zone.h"
 
 namespace freshet::snowflake {

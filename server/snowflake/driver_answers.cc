@@ -67,18 +67,15 @@ void AddParts(const std::vector<Outcome::Part>& parts, Json& data) {
 }  // namespace
 
 WebReply Success(const Json& data, const Json& code) {
-  return Json::Object({{"success", true}, {"code", code}, {"message", Json()}, {"data", data}})
-      .ToReply();
+  return WebReply::OfJson(
+      Json::Object({{"success", true}, {"code", code}, {"message", Json()}, {"data", data}}));
 }
 
 WebReply Failure(const Refusal& refusal, const std::string& query_id) {
   const Json data = Json::Object(
       {{"queryId", query_id}, {"sqlState", refusal.state}, {"errorCode", refusal.code}});
-  return Json::Object({{"success", false},
-                       {"code", refusal.code},
-                       {"message", refusal.message},
-                       {"data", data}})
-      .ToReply();
+  return WebReply::OfJson(Json::Object(
+      {{"success", false}, {"code", refusal.code}, {"message", refusal.message}, {"data", data}}));
 }
 
 WebReply AnswerOpened(const std::string& token, const SessionState& state) {

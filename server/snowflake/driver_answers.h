@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/net/web.h"
 #include "server/snowflake/query_log.h"
 
 namespace freshet::snowflake {

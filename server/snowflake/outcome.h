@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "server/snowflake/errors.h"
-#include "server/snowflake/json.h"
 #include "server/snowflake/spooled_result.h"
+#include "types/json_text.h"
 
 namespace freshet {
 class Session;

@@ -15,21 +15,15 @@ SqlError TooLarge(size_t most_bytes) {
           Concat("a request may have at most ", most_bytes >> 20, " MiB, packed or unpacked")};
 }
 
-Pieces OnePiece(std::string bytes) { co_yield std::move(bytes); }
-
 std::string Unpacked(const WebRequest& request, size_t most_bytes) {
   std::optional<std::string> body = request.ReadBody(most_bytes);
   if (!body) throw TooLarge(most_bytes);
   const std::string encoding = ToLower(request.Header("content-encoding"));
   if (encoding.empty() || encoding == "identity") return *std::move(body);
   if (encoding != "gzip") throw Unsupported("a Content-Encoding other than gzip");
-  std::string text;
-  Pieces pieces = Decompress(OnePiece(*std::move(body)), Compression::kGzip);
-  while (const std::optional<std::string> piece = pieces.Next()) {
-    if (text.size() + piece->size() > most_bytes) throw TooLarge(most_bytes);
-    text += *piece;
-  }
-  return text;
+  body = Joined(Decompress(OnePiece(*std::move(body)), Compression::kGzip), most_bytes);
+  if (!body) throw TooLarge(most_bytes);
+  return *std::move(body);
 }
 
 bool IsTrueIn(Variant object, Text key) { return EqualsIgnoreCase(TextIn(object, key), "true"); }

@@ -42,7 +42,7 @@ Json MetadataOf(const SpooledResult& result) {
 }
 
 WebReply AnswerRunning(const Query& query) {
-  return HeadOf(query, "333334", "Asynchronous execution in progress.").ToReply(202);
+  return WebReply::OfJson(HeadOf(query, "333334", "Asynchronous execution in progress."), 202);
 }
 
 WebReply AnswerPartition(const Query& query, std::chrono::seconds patience, size_t partition) {
@@ -60,7 +60,7 @@ WebReply AnswerPartition(const Query& query, std::chrono::seconds patience, size
   std::vector<Json> handles;
   for (const Outcome::Part& part : outcome->parts) handles.emplace_back(part.query_id);
   if (!handles.empty()) answer.Add({{"statementHandles", Json::Array(handles)}});
-  return std::move(answer).ToReply();
+  return WebReply::OfJson(std::move(answer));
 }
 
 int HttpStatusOf(const Refusal& refusal) {
@@ -74,11 +74,11 @@ int HttpStatusOf(const Refusal& refusal) {
 }  // namespace
 
 WebReply SqlApi::Failure(const Refusal& refusal, const std::string& handle) {
-  return Json::Object({{"code", refusal.code},
-                       {"sqlState", refusal.state},
-                       {"message", refusal.message},
-                       {"statementHandle", handle}})
-      .ToReply(HttpStatusOf(refusal));
+  return WebReply::OfJson(Json::Object({{"code", refusal.code},
+                                        {"sqlState", refusal.state},
+                                        {"message", refusal.message},
+                                        {"statementHandle", handle}}),
+                          HttpStatusOf(refusal));
 }
 
 WebReply SqlApi::Answer(Call call) {
@@ -97,7 +97,7 @@ WebReply SqlApi::Answer(Call call) {
   if (!query) throw Refusal(kNoSuchStatement, "02000", "Statement not found.");
   if (cancels) {
     if (query->cancel) query->cancel();
-    return HeadOf(*query, "000604", "SQL execution canceled").ToReply();
+    return WebReply::OfJson(HeadOf(*query, "000604", "SQL execution canceled"));
   }
   const std::string partition = request.Parameter("partition");
   return AnswerPartition(*query, {}, partition.empty() ? 0 : NumberIn(partition));

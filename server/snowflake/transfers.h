@@ -7,7 +7,8 @@
 #include <variant>
 
 #include "loading/stages/file_mover.h"
-#include "server/snowflake/json.h"
+#include "server/net/web.h"
+#include "types/json_text.h"
 
 namespace freshet::snowflake {
 

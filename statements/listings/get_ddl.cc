@@ -136,6 +136,10 @@ std::string ConstraintBody(const Constraint& constraint, const Object& table) {
 }
 
 std::string TableDdl(const Object& table, const std::string& name, const Catalog& catalog) {
+  if (IsForeignIceberg(table)) {
+    return Concat(CreateHead(table, name), IcebergClauses(table, catalog),
+                  RowPolicyClause(table, catalog), OptionClauses(table));
+  }
   std::vector<std::string> lines;
   for (const Column& column : table.columns) lines.push_back(ColumnText(column, table, catalog));
   for (const Constraint& constraint : table.constraints) {
@@ -148,7 +152,8 @@ std::string TableDdl(const Object& table, const std::string& name, const Catalog
       {"change_tracking", FlagText(details.change_tracking)},
       {"enable_schema_evolution", FlagText(details.enable_schema_evolution)}};
   return Concat(CreateHead(table, name), " (\n  ", absl::StrJoin(lines, ",\n  "), "\n)",
-                RowPolicyClause(table, catalog), OptionClauses(table, options));
+                IcebergClauses(table, catalog), RowPolicyClause(table, catalog),
+                OptionClauses(table, options));
 }
 
 std::string ViewDdl(const Object& view, const std::string& name, const Catalog& catalog) {
@@ -295,8 +300,29 @@ std::string GetDdl(KernelScope& scope, Text kind, Text name, bool is_qualified) 
 std::string CreateHead(const Object& object, const std::string& name) {
   const char* lifetime = object.is_transient ? "transient " : "";
   if (object.session != 0) lifetime = "temporary ";
-  return Concat("create or replace ", object.access.is_secure ? "secure " : "", lifetime,
-                ast::KindName(object.kind), " ", name);
+  std::string kind(ast::KindName(object.kind));
+  if (object.iceberg) kind.insert(kind.find("table"), "iceberg ");
+  return Concat("create or replace ", object.access.is_secure ? "secure " : "", lifetime, kind, " ",
+                name);
+}
+
+std::string IcebergClauses(const Object& table, const Catalog& catalog) {
+  if (!table.iceberg) return "";
+  const auto name_of = [&](ObjectId id) {
+    const ObjectPtr object = catalog.Find(id);
+    return object ? SqlName(object->name) : "dropped";
+  };
+  std::string text;
+  const auto add = [&](const char* option, const std::string& value) {
+    if (!value.empty()) text += Concat(" ", option, " = ", SqlString(value));
+  };
+  const IcebergOptions& options = *table.iceberg;
+  add("catalog", IsManagedIceberg(table) ? "SNOWFLAKE" : name_of(options.catalog_integration));
+  add("external_volume", name_of(options.volume));
+  add("base_location", options.base_location);
+  add("catalog_namespace", options.catalog_namespace);
+  add("catalog_table_name", options.catalog_table_name);
+  return text + (options.auto_refresh ? " auto_refresh = true" : "");
 }
 
 std::string MaskClause(const Column& column, const Object& relation, const Catalog& catalog) {

@@ -4,6 +4,7 @@
 
 #include "catalog/resolver.h"
 #include "catalog/retention.h"
+#include "planner/outside_tables.h"
 #include "session/engine.h"
 #include "session/objects.h"
 #include "session/sequences.h"
@@ -60,7 +61,7 @@ Row TableRow(const Object& table, StatementRun& run) {
        CountRows(table, run), OwnerValue(table, run), RetentionDays(table, run.catalog()),
        Value::String(details.change_tracking == true ? "ON" : "OFF"),
        YesOrNo(details.enable_schema_evolution == true),
-       YesOrNo(table.kind == ObjectKind::kDynamicTable)});
+       YesOrNo(table.kind == ObjectKind::kDynamicTable), YesOrNo(table.iceberg.has_value())});
 }
 
 Row ViewRow(const Object& view, StatementRun& run) {
@@ -229,6 +230,10 @@ Value OwnerValue(const Object& object, const StatementRun& run) {
 
 Value CountRows(const Object& table, StatementRun& run) {
   if (run.resolver().AccessOf(table).row_policy) return Value::Null(Type::Integer());
+  if (IsForeignIceberg(table)) {
+    return Value::Integer(
+        run.environment().outside_tables().EstimateRows(table.id, {}, run.transaction()));
+  }
   const BoundAggregate count = MakeAggregate("count", {});
   const PlanPtr scan = MakePlan(op::Scan{.table = table.id, .name = table.name}, {});
   const PlanPtr total = MakePlan(op::Aggregate{.calls = {{count.function, count.arguments}}},
@@ -246,7 +251,8 @@ void RegisterListings(Engine& engine) {
                              {"retention_time", kText},
                              {"change_tracking", kText},
                              {"enable_schema_evolution", kText},
-                             {"is_dynamic", kText}}),
+                             {"is_dynamic", kText},
+                             {"is_iceberg", kText}}),
                  TableRow);
   handlers.Kind(ObjectKind::kView).describe = ColumnListing();
   handlers.Kind(ObjectKind::kView).show = OneRowEach(

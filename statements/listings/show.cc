@@ -126,9 +126,14 @@ void AddDropped(const ast::Show& show, const Listing& listing, StatementRun& run
   std::ranges::stable_sort(list.entries, {}, &Entry::name);
 }
 
+const Listing& ListingFor(const ast::Show& show, const StatementRun& run) {
+  const KindHooks& hooks = HooksOf(show.kind, run);
+  if (hooks.show_category.contains(show.category)) return hooks.show_category.at(show.category);
+  return show.terse && hooks.terse.rows ? hooks.terse : ShowListing(show.kind, run);
+}
+
 Entries ListObjects(const ast::Show& show, StatementRun& run) {
-  const Listing& terse = HooksOf(show.kind, run).terse;
-  const Listing& listing = show.terse && terse.rows ? terse : ShowListing(show.kind, run);
+  const Listing& listing = ListingFor(show, run);
   const auto& is_root = HooksOf(show.kind, run).is_root;
   if (show.root_only && !is_root)
     throw Unsupported(ActionOn("SHOW", show.kind) + "S with ROOT ONLY");
@@ -172,7 +177,7 @@ Entries ListTablesAndViews(const ast::Show& show, StatementRun& run) {
                         has_rows ? CountRows(*relation, run) : Value::Integer(0),
                         OwnerValue(*relation, run),
                         Value::String(relation->kind == ObjectKind::kDynamicTable ? "Y" : "N"),
-                        Value::String("N")};
+                        Value::String(relation->iceberg ? "Y" : "N")};
       return std::vector<Row>{ShowRow(*relation, run.catalog(), more)};
     };
     list.entries.push_back({relation->name, rows});
@@ -308,7 +313,9 @@ Entries List(const ast::Show& show, StatementRun& run) {
   const bool has_history = show.kind == ObjectKind::kTable || show.kind == ObjectKind::kSchema ||
                            show.kind == ObjectKind::kDatabase;
   if (show.history && !has_history) throw Unsupported(ActionOn("SHOW", show.kind) + "S HISTORY");
-  if (show.history && (show.with_views || show.keys)) throw Unsupported("HISTORY in this SHOW");
+  if (show.history && (show.with_views || show.keys || !show.category.empty())) {
+    throw Unsupported("HISTORY in this SHOW");
+  }
   if (show.lists_indexes) return ListIndexes(show, run);
   if (show.with_views) return ListTablesAndViews(show, run);
   if (show.keys == ast::Constraint::Kind::kForeignKey) return ListImportedKeys(show, run);

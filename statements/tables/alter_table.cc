@@ -49,7 +49,7 @@ class Alteration {
 
   void operator()(const ast::SetColumnType& set) const {
     Column& column = ColumnNamed(table_, set.column);
-    column.stored.type = ResolveColumnType(set.column, set.type, run_);
+    column.stored.type = ColumnTypeIn(table_, ResolveColumnType(set.column, set.type, run_));
     column.structure = set.type.structure;
   }
 
@@ -120,6 +120,12 @@ Result AlterTable(const ast::AlterTable& statement, StatementRun& run) {
     return CommentOnDynamicTable(statement, run);
   const ObjectPtr before = LockObject(ObjectKind::kTable, statement.name, statement.if_exists, run);
   if (!before) return Result::Done("ALTER TABLE");
+  const auto is_comment = [](const ast::AlterTable::Action& action) {
+    return std::holds_alternative<ast::SetColumnComment>(action);
+  };
+  if (!std::ranges::all_of(statement.actions, is_comment)) {
+    RefuseIfForeign(*before, "change the columns of");
+  }
   Object table = *before;
   TableDraft draft(table, run);
   for (const ast::AlterTable::Action& action : statement.actions) {

@@ -75,6 +75,7 @@ void AddColumn(Column column, Object& relation) {
     throw SqlError(SqlState::kLimitExceeded,
                    Concat("a table has at most ", kMostColumns, " columns"));
   }
+  column.stored.type = ColumnTypeIn(relation, column.type());
   column.stored.id = ++relation.last_column_id;
   relation.columns.push_back(std::move(column));
 }
@@ -111,7 +112,7 @@ BoundQuery AddColumnsOfQuery(const BoundQuery& query,
       }
     }
     if (type.id == TypeId::kText && !names_collation) type.collation = by_default;
-    column.stored.type = type;
+    column.stored.type = type = ColumnTypeIn(relation, type);
     casts.exprs.push_back(MakeCast(std::move(value), type));
     columns.push_back(binding.columns.Add(column.name, type));
     cast.names.push_back(column.name);

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Lowest first, by the folder that holds them.
 ORDER = {
     ".": "types functions parser storage catalog planner executor session statements loading"
-    " pipeline server",
+    " pipeline lake server",
     "functions": "postgres scalar aggregates windows tables",
     "parser": "ast tokens lowering grammar front",
     "planner": "decorrelation optimizer binder changes",
@@ -23,6 +23,7 @@ ORDER = {
     "loading": "files parquet formats stages schemas external copy",
     "pipeline": "runtime notifications streams tasks dynamic_tables pipes sources time_travel"
     " data_quality monitoring",
+    "lake": "avro iceberg volumes files foreign managed rest warehouses",
     "server": "migration net access postgres snowflake account_usage console run",
     "server/postgres": "catalog wire copy",
 }

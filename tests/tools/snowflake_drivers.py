@@ -35,7 +35,7 @@ def environment(home: str) -> dict[str, str]:
     }
 
 
-def _install(folder: Path, proof: str, command: list[str]) -> None:
+def install_once(folder: Path, proof: str, command: list[str]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Tests run side by side.
@@ -48,11 +48,11 @@ def connector_python() -> Path:
     create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(CONNECTOR)]
     packages = ["python=3.11", "snowflake-connector-python=4.1.1", "pandas=2", "pyarrow"]
     proof = "lib/python3.11/site-packages/snowflake/connector"
-    _install(CONNECTOR, proof, [*create, "--channel", "conda-forge", *packages])
+    install_once(CONNECTOR, proof, [*create, "--channel", "conda-forge", *packages])
     return CONNECTOR / "bin/python"
 
 
 def install_node_driver() -> None:
     flags = ["--prefix", str(NODE_DRIVER), "--ignore-scripts", "--no-audit", "--no-fund"]
     command = ["npm", "install", *flags, "snowflake-sdk@3.5.0"]
-    _install(NODE_DRIVER, "node_modules/snowflake-sdk", command)
+    install_once(NODE_DRIVER, "node_modules/snowflake-sdk", command)

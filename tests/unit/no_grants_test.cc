@@ -42,6 +42,10 @@ constexpr const char* kHiddenObjects = R"sql(
   CREATE FUNCTION hidden_function() RETURNS STRING AS $$ 'secret' $$;
   CREATE NOTIFICATION INTEGRATION hidden_integration TYPE = EMAIL ENABLED = TRUE;
   CALL SYSTEM$SEND_EMAIL('hidden_integration', 'a@example.com', 'secret', 'secret');
+  CREATE EXTERNAL VOLUME hidden_external_volume STORAGE_LOCATIONS =
+    ((NAME = 'secret' STORAGE_PROVIDER = 'S3COMPAT' STORAGE_BASE_URL = 's3compat://secret/'
+      STORAGE_ENDPOINT = 'http://127.0.0.1:1'));
+  CREATE CATALOG INTEGRATION hidden_catalog CATALOG_SOURCE = OBJECT_STORE TABLE_FORMAT = ICEBERG;
   CREATE SECRET hidden_secret AS 'secret';
   CREATE CONNECTION hidden_connection TO POSTGRES (HOST '127.0.0.1', USER 'secret');
   CREATE WAREHOUSE hidden_warehouse; CREATE RESOURCE MONITOR hidden_resource_monitor;
@@ -106,6 +110,9 @@ constexpr const char* kAttempts[] = {
     "CREATE PIPE own AS COPY INTO hidden_table FROM @hidden_stage",
     "CREATE DYNAMIC TABLE own TARGET_LAG = '1 hour' AS SELECT * FROM hidden_table",
     "CREATE EXTERNAL TABLE own LOCATION = @hidden_stage FILE_FORMAT = (TYPE = CSV)",
+    "CREATE ICEBERG TABLE own CATALOG = hidden_catalog METADATA_FILE_PATH = 'a'",
+    "SELECT SYSTEM$VERIFY_EXTERNAL_VOLUME('hidden_external_volume')",
+    "SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('hidden_table')",
     "CREATE FUNCTION own() RETURNS STRING AS 'hidden_function()'",
     "CREATE DATA METRIC FUNCTION own(t TABLE(c INT)) RETURNS INT AS 'SELECT 1'",
     "CREATE MASKING POLICY own AS (v STRING) RETURNS STRING -> hidden_function()",
@@ -266,8 +273,8 @@ TEST_CASE("a user without grants gets no row, name or definition") {
   const auto folder = std::filesystem::temp_directory_path() / Concat("freshet-grants-", getpid());
   const absl::Cleanup tidy = [&] { std::filesystem::remove_all(folder); };
   Engine engine({.data_folder = folder, .manual_clock = 0});
-  const std::unique_ptr<Pipeline> pipeline = AddAllLayers(engine, {.allowed_hosts = {"127.0.0.1"}});
-  pipeline->Start();
+  const Layers layers = AddAllLayers(engine, {.allowed_hosts = {"127.0.0.1"}});
+  layers.pipeline->Start();
   Client client;
   Session owner(engine, client);
   engine.activity().Add(owner, {"client backend"});

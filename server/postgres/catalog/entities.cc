@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "catalog/resolver.h"
+#include "planner/outside_tables.h"
 #include "server/postgres/catalog/definitions.h"
 #include "session/engine.h"
 #include "session/session.h"
@@ -287,6 +288,8 @@ TableSize SizeOf(const Object& table, const StatementRun& run) {
     size.bytes += static_cast<int64_t>(live_bytes);
     size.dead_bytes += static_cast<int64_t>(bytes - live_bytes);
   }
+  if (IsForeignIceberg(table))
+    size.rows = run.environment().outside_tables().EstimateRows(table.id, {}, run.transaction());
   return size;
 }
 

@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "server/net/web.h"
+namespace freshet {
 
-namespace freshet::snowflake {
-
-// JSON text, made from whatever C++ value an answer has at hand.
+// JSON text, made from whatever C++ value a writer has at hand.
 class Json {
  public:
   struct Member;
@@ -32,15 +30,15 @@ class Json {
   // Requires: this is an object.
   void Add(std::initializer_list<Member> members);
 
-  WebReply ToReply(int status = 200) &&;
+  std::string ToText() && { return std::move(text_); }
 
  private:
   std::string text_ = "null";
 };
 
 struct Json::Member {
-  const char* key;
+  std::string_view key;
   Json value;
 };
 
-}  // namespace freshet::snowflake
+}  // namespace freshet

@@ -1,8 +1,8 @@
-#include "server/snowflake/json.h"
+#include "types/json_text.h"
 
 #include "types/json.h"
 
-namespace freshet::snowflake {
+namespace freshet {
 
 Json::Json(std::string_view text) : text_() { AppendJsonString(text, text_); }
 
@@ -28,13 +28,11 @@ Json Json::Array(const std::vector<Json>& elements) {
 void Json::Add(std::initializer_list<Member> members) {
   text_.pop_back();
   for (const auto& [key, value] : members) {
-    text_.append(text_.size() > 1 ? ",\"" : "\"").append(key).append("\":").append(value.text_);
+    if (text_.size() > 1) text_ += ',';
+    AppendJsonString(key, text_);
+    text_.append(":").append(value.text_);
   }
   text_ += '}';
 }
 
-WebReply Json::ToReply(int status) && {
-  return {status, std::move(text_), "application/json", {{"Cache-Control", "no-store"}}};
-}
-
-}  // namespace freshet::snowflake
+}  // namespace freshet
