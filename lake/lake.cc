@@ -3,6 +3,7 @@
 #include "lake/table_statements.h"
 #include "lake/volumes/catalog_integrations.h"
 #include "lake/volumes/volume_objects.h"
+#include "lake/warehouses/warehouses.h"
 
 namespace freshet {
 
@@ -20,18 +21,21 @@ Lake::Lake(Background& background, AllowedHosts allowed_hosts)
       follower_(background, *foreign_rows_, allowed_hosts_),
       publisher_(background),
       publishing_(background, publisher_),
-      catalog_(background.engine(), publishing_, work_tables_) {
+      catalog_(background.engine(), publishing_, work_tables_),
+      scratch_(background, publisher_.writer()) {
   Engine& engine = background.engine();
   engine.handlers().outside_tables = foreign_rows_;
   RegisterVolumes(engine);
   RegisterCatalogIntegrations(engine, allowed_hosts_);
   RegisterIcebergTables(engine, follower_);
   RegisterIcebergListings(engine, publishing_);
+  RegisterWarehouses(engine, {publisher_, publishing_, work_tables_, scratch_}, allowed_hosts_);
 }
 
 void Lake::OnCatalogChange() {
   follower_.OnCatalogChange();
   publishing_.OnCatalogChange();
+  std::call_once(has_started_, [this] { scratch_.ArmFirstSweeps(); });
 }
 
 void Lake::BringIn(const Flush& flush) {

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <mutex>
+
 #include "lake/foreign/follower.h"
 #include "lake/foreign/foreign_rows.h"
 #include "lake/managed/publishing_jobs.h"
 #include "lake/rest/rest_catalog.h"
+#include "lake/warehouses/scratch_folders.h"
 
 namespace freshet {
 
-// Iceberg tables, and their background work. See README.md.
+// Iceberg tables and warehouses, and their background work. See README.md.
 class Lake final : public Extension {
  public:
   // Registers its statements and functions, after those of the pipeline, which then owns it.
@@ -31,6 +34,8 @@ class Lake final : public Extension {
   PublishingJobs publishing_;
   WorkTables work_tables_;
   RestCatalog catalog_;
+  ScratchFolders scratch_;
+  std::once_flag has_started_;
 };
 
 }  // namespace freshet

@@ -15,7 +15,8 @@ struct Binding;
 class StatementRun;
 
 struct RemoteRequest {
-  // The version at which to read each table. Without it, they are read as the statement sees them.
+  // For a refresh, the version at which to read each table. Without it, they are read as the
+  // statement sees them, and no later run can compare with the result.
   std::function<Version(ObjectId table)> version_of;
   // The name of an earlier result of the same query, to compare with. May be empty.
   std::string last_result;

@@ -9,9 +9,22 @@ namespace {
 constexpr const char* kPublicationPrefix = "iceberg/";
 // Iceberg's ids of partition fields start after this one.
 constexpr int kLastPartitionId = 999;
+constexpr int64_t kNoSnapshotId = -1;
 
 std::string PublicationKey(ObjectId table, ObjectId which) {
   return Concat(kPublicationPrefix, KeyPart(table), KeyPart(which));
+}
+
+Json PropertiesJson(const iceberg::NameMapping& mapping) {
+  Json properties = Json::Object({{"write.format.default", "parquet"}});
+  std::vector<Json> mapped;
+  for (const iceberg::MappedName& each : mapping) {
+    mapped.push_back(Json::Object(
+        {{"field-id", each.id}, {"names", Json::Array({each.names.begin(), each.names.end()})}}));
+  }
+  if (!mapped.empty())
+    properties.Add({{"schema.name-mapping.default", Json::Array(mapped).ToText()}});
+  return properties;
 }
 
 Json SnapshotJson(const PublishedSnapshot& snapshot) {
@@ -93,7 +106,7 @@ iceberg::Schema PublishedSchema(const Object& table, bool is_copy) {
   return schema;
 }
 
-std::string MetadataText(const Publication& publication) {
+std::string MetadataText(const Publication& publication, const iceberg::NameMapping& mapping) {
   std::vector<Json> schemas;
   for (const auto& [id, schema] : publication.schemas)
     schemas.push_back(iceberg::SchemaJson(schema, id));
@@ -104,7 +117,11 @@ std::string MetadataText(const Publication& publication) {
     log.push_back(Json::Object(
         {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.time / kMillisecond}}));
   }
-  const PublishedSnapshot& current = publication.snapshots.back();
+  const PublishedSnapshot current =
+      snapshots.empty() ? PublishedSnapshot{.id = kNoSnapshotId} : publication.snapshots.back();
+  Json refs = Json::Object({});
+  if (!snapshots.empty())
+    refs.Add({{"main", Json::Object({{"snapshot-id", current.id}, {"type", "branch"}})}});
   const Json none = Json::Array({});
   return Json::Object(
              {{"format-version", 2},
@@ -120,10 +137,9 @@ std::string MetadataText(const Publication& publication) {
               {"last-partition-id", kLastPartitionId},
               {"default-sort-order-id", 0},
               {"sort-orders", Json::Array({Json::Object({{"order-id", 0}, {"fields", none}})})},
-              {"properties", Json::Object({{"write.format.default", "parquet"}})},
+              {"properties", PropertiesJson(mapping)},
               {"current-snapshot-id", current.id},
-              {"refs", Json::Object({{"main", Json::Object({{"snapshot-id", current.id},
-                                                            {"type", "branch"}})}})},
+              {"refs", refs},
               {"snapshots", Json::Array(snapshots)},
               {"snapshot-log", Json::Array(log)},
               {"metadata-log", none}})

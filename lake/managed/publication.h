@@ -115,7 +115,7 @@ void ErasePublication(const Publication& publication, Transaction& transaction);
 // Iceberg cannot hold. A copy leaves those out, calls each c<id>, and has no `long`.
 iceberg::Schema PublishedSchema(const Object& table, bool is_copy);
 
-// The text of its metadata file. Requires: it has a snapshot.
-std::string MetadataText(const Publication& publication);
+// The text of its metadata file. The mapping, which is flat, is for files without field ids.
+std::string MetadataText(const Publication& publication, const iceberg::NameMapping& mapping = {});
 
 }  // namespace freshet

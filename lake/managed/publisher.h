@@ -28,6 +28,9 @@ class Publisher {
 
   explicit Publisher(Background& background);
 
+  // It names the data folder, and differs for a backup or any other copy of that.
+  const std::string& writer() const { return writer_; }
+
   // Brings a managed table up to date. Nothing if it is gone.
   std::optional<Publication> Publish(ObjectId table, const CheckCanceled& check_canceled);
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "lake/iceberg/json_fields.h"
 #include "loading/files/http_transfer.h"
 #include "loading/files/s3_store.h"
 #include "types/strings.h"
@@ -119,12 +120,36 @@ CatalogReply RestCatalog::Read(const Object& database, const Path& path,
 }
 
 CatalogReply RestCatalog::AnswerForWork(const CatalogRequest& request, const Path& path) const {
-  if (request.method != "GET" && request.method != "HEAD") return ReadOnly();
+  if (request.method != "GET" && request.method != "HEAD") return ChangeWork(request, path);
   if (path.size() == 1) return NamespaceReply(kWorkNamespace);
   if (path[1] != "tables" || path.size() > 3) return NoSuchPath();
   if (path.size() == 2) return ListTables(path[0], {});
   const std::optional<ServedTable> table = work_tables_.Find(path[2]);
   return table ? TableReply(*table) : NoSuch("Table", path[2]);
+}
+
+CatalogReply RestCatalog::ChangeWork(const CatalogRequest& request, const Path& path) const try {
+  constexpr size_t kMostRequestBytes = size_t{4} << 20;
+  if (path.size() < 2 || path.size() > 3 || path[1] != "tables") return ReadOnly();
+  if (request.method == "DELETE" && path.size() == 3) {
+    work_tables_.Drop(path[2]);
+    return {204};
+  }
+  if (request.method != "POST") return ReadOnly();
+  const std::optional<std::string> body = request.read_body(kMostRequestBytes);
+  if (!body) return CatalogReply::Error(413, "BadRequestException", "the body is over 4 MiB");
+  const iceberg::JsonDocument json(*body);
+  if (path.size() == 3) return TableReply(work_tables_.Commit(path[2], json.root()));
+  const ServedTable staged = work_tables_.Stage(json.root());
+  return {200, Json::Object({{"metadata", Json::Verbatim(staged.metadata)}})};
+} catch (const SqlError& error) {
+  if (error.state() == SqlState::kInsufficientPrivilege) {
+    return CatalogReply::Error(403, "ForbiddenException", error.message());
+  }
+  const bool exists = error.state() == SqlState::kDuplicateTable;
+  return CatalogReply::Error(exists ? 409 : 400,
+                             exists ? "AlreadyExistsException" : "BadRequestException",
+                             error.message());
 }
 
 // A table that is new is published at once.

@@ -9,6 +9,11 @@
 //   GET        D/namespaces/S/tables
 //   GET, HEAD  D/namespaces/S/tables/T
 //   POST       D/namespaces/S/tables/T/metrics      is accepted, and ignored
+//
+// In the namespace of work_tables.h it also takes these, for a table that a warehouse waits for:
+//
+//   POST          D/namespaces/S/tables             with stage-create
+//   POST, DELETE  D/namespaces/S/tables/T
 
 #include <functional>
 #include <optional>
@@ -54,6 +59,7 @@ class RestCatalog {
 
   CatalogReply Read(const Object& database, const Path& path, const Resolver& resolver) const;
   CatalogReply AnswerForWork(const CatalogRequest& request, const Path& path) const;
+  CatalogReply ChangeWork(const CatalogRequest& request, const Path& path) const;
   CatalogReply Load(const Object& table) const;
 
   Engine& engine_;

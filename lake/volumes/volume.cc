@@ -102,6 +102,17 @@ bool Volume::Has(const std::string& url) const {
   return location_.store->Find(KeyOf(url)).has_value();
 }
 
+std::optional<std::string> Volume::UrlOf(const Location& stage, const std::string& key) const {
+  if (stage.store_id != location_.store_id) return std::nullopt;
+  const std::string own_key = stage.is_bucket() ? key : FolderOf(stage)->Resolve(key).string();
+  if (!own_key.starts_with(base_key_) || !stage.Allows(key)) return std::nullopt;
+  // Two stores may each have a bucket of one name.
+  const std::optional<StoredFile> theirs = stage.store->Find(key);
+  const std::optional<StoredFile> own = location_.store->Find(own_key);
+  if (!theirs || !own || theirs->Version() != own->Version()) return std::nullopt;
+  return location_.store_id + own_key;
+}
+
 StoredFile Volume::Find(const std::string& url) const {
   if (const std::optional<StoredFile> file = location_.store->Find(KeyOf(url))) return *file;
   throw SqlError(SqlState::kUndefinedFile, Concat("file ", Quoted(url), " does not exist"));

@@ -25,6 +25,8 @@ class Volume {
 
   void CheckInside(const std::string& url) const { KeyOf(url); }
   bool Has(const std::string& url) const;
+  // Its own URL of a stage's file. Nothing unless that very file is in the volume.
+  std::optional<std::string> UrlOf(const Location& stage, const std::string& key) const;
   // The URLs of the files under a folder.
   std::vector<std::string> List(const std::string& folder) const;
 

@@ -5,6 +5,7 @@
 
 #include "functions/evaluator.h"
 #include "functions/operators.h"
+#include "loading/external/external_rows.h"
 #include "pipeline/dynamic_tables/options.h"
 #include "planner/changes/changes.h"
 #include "planner/changes/join_runs.h"
@@ -34,8 +35,12 @@ class AtFixedTime final : public EvalContext {
 
 class DefinitionEnvironment final : public BindEnvironment {
  public:
-  DefinitionEnvironment(const Catalog& catalog, Engine& engine, TimeSettings settings)
-      : context_(engine.clock().Now(), std::move(settings)), catalog_(catalog), engine_(engine) {}
+  DefinitionEnvironment(const Catalog& catalog, Engine& engine, TimeSettings settings,
+                        bool is_remote)
+      : context_(engine.clock().Now(), std::move(settings)),
+        catalog_(catalog),
+        engine_(engine),
+        is_remote_(is_remote) {}
 
   EvalContext& context() override { return context_; }
   const Catalog& catalog() const override { return catalog_; }
@@ -53,6 +58,8 @@ class DefinitionEnvironment final : public BindEnvironment {
   }
   BoundQuery BindRelation(const ObjectPtr& relation, Binding& binding) override {
     if (relation->kind == ObjectKind::kDynamicTable) return BindRows(relation, binding);
+    if (relation->kind == ObjectKind::kExternalTable && is_remote_)
+      return BindExternalRows(relation, binding);
     throw SqlError(SqlState::kInvalidDefinition, "a dynamic table cannot read " + relation->Label())
         .Hint(relation->kind == ObjectKind::kStream
                   ? "Read the stream's table: a dynamic table finds the changes by itself."
@@ -79,6 +86,7 @@ class DefinitionEnvironment final : public BindEnvironment {
   AtFixedTime context_;
   const Catalog& catalog_;
   Engine& engine_;
+  bool is_remote_;
 };
 
 // Applies the column list, if there is one, and makes the types fit for storing.
@@ -192,7 +200,8 @@ DefinitionPtr BindDefinition(const ObjectPtr& table, const Catalog& catalog, Eng
   auto definition = std::make_shared<Definition>();
   definition->table = table;
   definition->time_settings = TimeSettingsOf(*table);
-  DefinitionEnvironment environment(catalog, engine, definition->time_settings);
+  DefinitionEnvironment environment(catalog, engine, definition->time_settings,
+                                    RemoteWarehouseOf(*table).has_value());
   environment.RecordIn(record);
   environment.SetActors(
       Actors::Of(std::make_shared<const Rights>(OwningRoleOf(*table, catalog), catalog, record)));

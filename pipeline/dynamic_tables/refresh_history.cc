@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "absl/strings/str_replace.h"
 #include "functions/operators.h"
 #include "pipeline/dynamic_tables/options.h"
 #include "pipeline/runtime/system_views.h"
@@ -57,9 +58,9 @@ Value ChangedInputs(const RefreshOutcome& outcome, const Catalog& catalog) {
   for (const auto& [id, counts] : outcome.changed_inputs) {
     const ObjectPtr input = catalog.Find(id);
     if (!input) continue;
-    NamedValues members = {
-        {"name", Value::String(catalog.QualifiedName(*input))},
-        {"kind", Value::String(input->kind == ObjectKind::kTable ? "TABLE" : "DYNAMIC_TABLE")}};
+    NamedValues members = {{"name", Value::String(catalog.QualifiedName(*input))},
+                           {"kind", Value::String(absl::StrReplaceAll(
+                                        ToUpper(ast::KindName(input->kind)), {{" ", "_"}}))}};
     if (counts) {
       members["statistics"] = ObjectOf({{"numInsertedRows", Value::Integer(counts->inserted_rows)},
                                         {"numDeletedRows", Value::Integer(counts->deleted_rows)}});

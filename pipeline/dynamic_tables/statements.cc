@@ -78,8 +78,8 @@ void CheckAlter(const Object& table, const Object& before, const Catalog& catalo
     throw SqlError(SqlState::kWrongState,
                    Concat(fixed, " is fixed when a dynamic table is created"));
   }
-  const bool moves = now.is_remote && RemoteWarehouseOf(table) != RemoteWarehouseOf(before);
-  if (moves || table.frozen_where != before.frozen_where) {
+  if (RemoteWarehouseOf(table) != RemoteWarehouseOf(before) ||
+      table.frozen_where != before.frozen_where) {
     BindDefinition(std::make_shared<const Object>(table), catalog, engine);
   }
 }

@@ -24,6 +24,7 @@ ORDER = {
     "pipeline": "runtime notifications streams tasks dynamic_tables pipes sources time_travel"
     " data_quality monitoring",
     "lake": "avro iceberg volumes files foreign managed rest warehouses",
+    "lake/warehouses": "trino",
     "server": "migration net access postgres snowflake account_usage console run",
     "server/postgres": "catalog wire copy",
 }

@@ -6,6 +6,7 @@ Records, separated by blank lines:
   query TYPES [rowsort]                                        then SQL, ----, one row a line
   system ok                                                    then shell lines
   restart                                                      SIGKILL, then start on the same data
+A first line `# flags: ...` gives the server more flags.
 The shell has $STAGE_ROOT and $FIXTURES.
 A line `connection NAME` before a record runs that record in another session.
 `connection NAME as USER` opens that session as a user.
@@ -107,7 +108,8 @@ def close_all(sessions: dict[str, Connection]) -> None:
 def run_file(path: Path) -> None:
     records = list(parse(path))
     sessions: dict[str, Connection] = {}
-    with Server("--manual-clock", CLOCK_START) as server:
+    flags = re.match(r"# flags: (.*)", path.read_text())
+    with Server("--manual-clock", CLOCK_START, *(flags[1].split() if flags else [])) as server:
         watchdog = threading.Timer(SECONDS_PER_FILE, server.kill)
         watchdog.start()
         try:
