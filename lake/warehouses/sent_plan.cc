@@ -38,6 +38,31 @@ bool HasRoundingCall(const Plan& plan) {
                              [](const AggregateCall& call) { return call.function->rounds; });
 }
 
+// Whether it takes some of the rows that tie, which an engine tells apart by their other columns.
+bool BreaksTies(const Plan& plan) {
+  if (plan.As<op::Limit>() != nullptr || plan.As<op::Window>() != nullptr) return true;
+  const auto* aggregate = plan.As<op::Aggregate>();
+  return aggregate != nullptr &&
+         std::ranges::any_of(aggregate->calls, [](const AggregateCall& call) {
+           return call.function->name.ends_with("_by");
+         });
+}
+
+// The nodes that the root reaches by several paths, and that an engine therefore computes again.
+std::set<const Plan*> RepeatedNodes(const PlanPtr& root) {
+  std::vector<const Plan*> nodes;
+  ForEachNode(root, [&](const PlanPtr& node) { nodes.push_back(node.get()); });
+  std::set<const Plan*> reached;
+  std::set<const Plan*> repeated;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    for (const PlanPtr& input : (*node)->inputs) {
+      if (!reached.insert(input.get()).second || repeated.contains(*node))
+        repeated.insert(input.get());
+    }
+  }
+  return repeated;
+}
+
 // A plan, which may have gained columns, and the order of its rows in terms of its columns.
 struct OrderedPlan {
   PlanPtr plan;
@@ -46,17 +71,27 @@ struct OrderedPlan {
 
 class Cutter {
  public:
-  explicit Cutter(Binding& binding) : binding_(binding) {}
+  Cutter(const PlanPtr& root, Binding& binding)
+      : binding_(binding), repeated_(RepeatedNodes(root)) {}
 
   OrderedPlan Cut(const PlanPtr& plan) {
     if (++operators_ > kMostSentOperators) {
       throw CannotSend(Concat("a query of more than ", kMostSentOperators, " operators"));
     }
     if (const PlanPtr scan = TryScanAsComputed(plan)) return {scan};
+    OrderedPlan cut = CutOperator(plan);
+    if (!repeated_.contains(plan.get())) return cut;
     // Two computations might differ in their last digits, and then not be equal to each other.
-    if (HasRoundingCall(*plan) && !rounding_.insert(plan.get()).second) {
-      throw CannotSend("a FLOAT sum that the query reads twice");
-    }
+    if (HasRoundingCall(*plan)) throw CannotSend("a FLOAT sum that the query reads twice");
+    // They take the same rows only if they have the same columns, and none of these is pruned.
+    if (BreaksTies(*plan)) cut.plan = MakePlan(op::Shared(), {cut.plan});
+    return cut;
+  }
+
+  std::vector<ComputedInput> TakeComputed() { return std::move(computed_); }
+
+ private:
+  OrderedPlan CutOperator(const PlanPtr& plan) {
     if (const auto* scan = plan->As<op::Scan>()) RequireSelect(*scan);
     if (plan->As<op::Recursion>() != nullptr) throw CannotSend("a recursive query");
     if (plan->As<op::Shared>() != nullptr) return Cut(plan->inputs[0]);
@@ -76,9 +111,6 @@ class Cutter {
     return {inputs.empty() ? plan : WithInputs(*plan, std::move(inputs))};
   }
 
-  std::vector<ComputedInput> TakeComputed() { return std::move(computed_); }
-
- private:
   // Null unless only Freshet can list the node's rows.
   PlanPtr TryScanAsComputed(const PlanPtr& plan) {
     ComputedInput input{.rows = plan};
@@ -141,8 +173,8 @@ class Cutter {
   }
 
   Binding& binding_;
+  std::set<const Plan*> repeated_;
   size_t operators_ = 0;
-  std::set<const Plan*> rounding_;
   std::map<const Plan*, size_t> indexes_;
   std::vector<ComputedInput> computed_;
 };
@@ -159,7 +191,7 @@ ExprPtr WithoutSessionCalls(const ExprPtr& expr) {
 
 SentPlan CutForSending(const PlanPtr& query, bool keeps_order, Binding& binding) {
   RefuseWhatIsProtected(query, binding);
-  Cutter cutter(binding);
+  Cutter cutter(query, binding);
   OrderedPlan cut = cutter.Cut(query);
   if (!keeps_order) cut.order.clear();
   PlanColumns columns = query->columns;

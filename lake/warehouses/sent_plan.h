@@ -2,7 +2,8 @@
 //
 // 1. Its leaves are constants, scans of tables as they are, and scans of *computed inputs*: rows
 //    that only Freshet can list, such as a stream's.
-// 2. It is a tree. An engine computes a common table expression once for each mention.
+// 2. It is a tree. An engine computes a common table expression once for each mention, so an
+//    op::Shared means nothing to it.
 // 3. No operator hands an order on. A sort stands only right under its limit.
 // 4. It has only the columns that it needs.
 #pragma once

@@ -44,6 +44,20 @@ class SameValues(WarehouseTest):
         remote, local = (list(zip(*self.rows(each)))[1:] for each in ("SELECT * FROM r", query))
         self.assertEqual(dict(zip(expressions, remote)), dict(zip(expressions, local)))
 
+    def test_each_use_of_a_tie_takes_the_same_row(self):
+        self.sql(
+            """CREATE TABLE t (k INT, x INT, y INT);
+            INSERT INTO t VALUES (0, 1, 3), (0, 2, 2), (0, 3, 1)"""
+        )
+        for one_row in (
+            "SELECT * FROM t ORDER BY k LIMIT 1",
+            "SELECT * FROM t QUALIFY ROW_NUMBER() OVER (ORDER BY k) = 1",
+            "SELECT MIN_BY(x, k) AS x, MIN_BY(y, k) AS y FROM t",
+        ):
+            for use in "x + y AS n FROM w", "a.x + b.y AS n FROM w a, w b":
+                self.define("r", f"WITH w AS ({one_row}) SELECT {use}")
+                self.assertEqual(self.sql("SELECT n FROM r"), [("4",)], one_row)
+
     def test_the_manual_lists_only_functions_that_have_a_case(self):
         manual = (ROOT / "docs/warehouses.md").read_text()
         table = manual.partition("| Kind | Sent |")[2].partition("\n## ")[0]

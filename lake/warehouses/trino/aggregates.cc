@@ -23,8 +23,9 @@ struct Aggregation {
   Type type;
   bool distinct = false;
   std::vector<SortKey> order_by;
-  std::string over;     // Empty over groups.
-  bool slides = false;  // Whether rows leave its frame.
+  std::string over;            // Empty over groups.
+  bool slides = false;         // Whether rows leave its frame.
+  const PlanColumns& columns;  // Of its input.
   ExpressionPrinter& printer;
 
   void Filter(const ExprPtr& condition) {
@@ -68,14 +69,17 @@ std::string MeanOf(const Aggregation& call) {
   return call.printer.Quotient(sum, CastTo(CountOf(call), Type::Integer(19)), 0, call.type);
 }
 
-// The arguments are the key and the value, which also breaks ties.
+// The arguments are the key and the value. The whole row breaks ties, so that calls with one key
+// take their values from one row.
 std::string BestOf(const Aggregation& call) {
-  const std::string key = call.printer.PrintComparable(*call.arguments[0]);
-  const std::string value = call.printer.Print(*call.arguments[1]);
-  const std::string rank = call.printer.Fill(
-      Concat("IF($0 IS NOT NULL, ROW($0, $1 IS NULL, COALESCE($1, ", AnyValue(call.type), ")))"),
-      {key, value});
-  return call.Of(call.name, Concat(value, ", ", rank));
+  std::string rank = "$0";
+  for (const PlanColumn& column : call.columns) {
+    const std::string name = call.printer.NameOf(column.id);
+    rank += Concat(", ", name, " IS NULL, COALESCE(", name, ", ", AnyValue(column.type), ")");
+  }
+  rank = call.printer.Fill(Concat("IF($0 IS NOT NULL, ROW(", rank, "))"),
+                           {call.printer.PrintComparable(*call.arguments[0])});
+  return call.Of(call.name, Concat(call.printer.Print(*call.arguments[1]), ", ", rank));
 }
 
 Sql JoinedOf(const Aggregation& call) {
@@ -216,6 +220,7 @@ class WindowPrinter {
                             .type = call_.function->result_type,
                             .over = Over(orders_ties, FrameText(call_.frame)),
                             .slides = !call_.frame.start.unbounded,
+                            .columns = columns_,
                             .printer = printer_};
     if (name.ends_with(" filtered")) {
       aggregation.arguments.pop_back();
@@ -232,12 +237,14 @@ class WindowPrinter {
 
 }  // namespace
 
-std::string PrintAggregate(const AggregateCall& call, ExpressionPrinter& printer) {
+std::string PrintAggregate(const AggregateCall& call, const PlanColumns& columns,
+                           ExpressionPrinter& printer) {
   Aggregation aggregation{.name = call.function->name,
                           .arguments = call.arguments,
                           .type = call.function->result_type,
                           .distinct = call.distinct,
                           .order_by = call.order_by,
+                          .columns = columns,
                           .printer = printer};
   if (call.filter) aggregation.Filter(call.filter);
   return PrintAggregation(aggregation);

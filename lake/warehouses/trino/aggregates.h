@@ -8,8 +8,9 @@
 
 namespace freshet::trino {
 
-std::string PrintAggregate(const AggregateCall& call, ExpressionPrinter& printer);
-// `columns` are those of the window's input.
+// For these two, `columns` are those of the operator's input.
+std::string PrintAggregate(const AggregateCall& call, const PlanColumns& columns,
+                           ExpressionPrinter& printer);
 std::string PrintWindowCall(const WindowCall& call, const op::Window& window,
                             const PlanColumns& columns, ExpressionPrinter& printer);
 

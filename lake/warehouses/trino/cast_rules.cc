@@ -93,7 +93,8 @@ Sql PatternOfCast(Type source, Type target) {
   }
   const bool is_as_long =
       target.length == 0 || (source.length != 0 && source.length <= target.length);
-  if (source.id == target.id && is_as_long) return "$0";
+  const bool keeps_micros = target.id == TypeId::kTime && target.fraction_digits() >= 6;
+  if (source.id == target.id && (is_as_long || keeps_micros)) return "$0";
   if (target.id == TypeId::kFloat) return PatternToFloat(source);
   return target.id == TypeId::kBoolean && source.IsNumeric() ? Sql("($0 <> 0)") : std::nullopt;
 }

@@ -208,7 +208,7 @@ std::string ExpressionPrinter::PrintCall(const Expr& expr) {
 }
 
 std::optional<Value> Call::constant(size_t argument) const {
-  const Expr& given = *expr.arguments[argument];
+  const Expr& given = *expr.arguments.at(argument);
   if (given.kind != Expr::Kind::kConstant || given.constant.is_null()) return std::nullopt;
   return given.constant;
 }

@@ -59,7 +59,7 @@ struct Call {
 
   const std::string& name() const { return expr.function->name; }
   const std::string& detail() const { return expr.function->detail; }
-  Type type(size_t argument) const { return expr.arguments[argument]->type; }
+  Type type(size_t argument) const { return expr.arguments.at(argument)->type; }
   // Nothing unless the argument is a constant, and not NULL.
   std::optional<Value> constant(size_t argument) const;
   // ExpressionPrinter::Fill() with the call's arguments. Each is printed only if it is used.

@@ -55,6 +55,7 @@ class PlanPrinter {
  private:
   // Gives the name of the node's rows.
   std::string Define(const PlanPtr& plan) {
+    if (plan->As<op::Shared>() != nullptr) return Define(plan->inputs[0]);
     const std::string sql = std::visit([&](const auto& op) { return Rows(op, *plan); }, plan->op);
     for (const PlanColumn& column : plan->columns) TypeName(column.type);
     std::string name = Concat("q", definitions_.size() + 1);
@@ -158,7 +159,7 @@ class PlanPrinter {
     Texts places;
     for (size_t i = 0; i < values.size(); ++i) places.push_back(Concat(i + 1));
     for (const AggregateCall& call : aggregate.calls) {
-      values.push_back(PrintAggregate(call, printer_));
+      values.push_back(PrintAggregate(call, plan.inputs[0]->columns, printer_));
     }
     return Over(plan, values, " GROUP BY " + (places.empty() ? "()" : Listed(places)));
   }
