@@ -116,6 +116,6 @@ file(GLOB unit_tests CONFIGURE_DEPENDS "tests/unit/*.cc")
 add_executable(unit_tests ${unit_tests})
 target_link_libraries(unit_tests PRIVATE ${layers} Catch2::Catch2WithMain)
 
-add_executable(fuzz EXCLUDE_FROM_ALL tests/fuzz/targets.cc)
+add_executable(fuzz EXCLUDE_FROM_ALL tests/fuzz/targets.cc tests/fuzz/iceberg_targets.cc)
 target_link_libraries(fuzz PRIVATE ${layers})
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

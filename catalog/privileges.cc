@@ -49,6 +49,7 @@ std::vector<std::string> PrivilegesOn(ObjectKind kind) {
   std::vector<std::string> all;
   for (const Privilege own : OwnPrivilegesOf(kind)) all.emplace_back(own);
   if (kind != ObjectKind::kAccount) all.emplace_back(privilege::kMonitor);
+  if (kind == ObjectKind::kSchema) all.emplace_back(privilege::kCreateIcebergTable);
   for (const ObjectKind held : ast::StoredKinds()) {
     if (held == ObjectKind::kAccount) continue;
     if (ContainerKindOf(held) == kind) all.push_back(privilege::Create(held));

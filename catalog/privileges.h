@@ -21,6 +21,7 @@ inline constexpr Privilege kOwnership = "OWNERSHIP";
 inline constexpr Privilege kApply = "APPLY";
 inline constexpr Privilege kDelete = "DELETE";
 inline constexpr Privilege kEvolveSchema = "EVOLVE SCHEMA";
+inline constexpr Privilege kCreateIcebergTable = "CREATE ICEBERG TABLE";
 inline constexpr Privilege kInsert = "INSERT";
 inline constexpr Privilege kModify = "MODIFY";
 inline constexpr Privilege kMonitor = "MONITOR";

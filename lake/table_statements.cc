@@ -143,6 +143,8 @@ void CheckStoredIceberg(Object& table, const Object* before, CatalogEdit& edit, 
   if (table.session != 0) throw Unsupported("a temporary Iceberg table");
   if (before == nullptr) {
     InheritVolume(table, run);
+    // A clone names the volume of its source.
+    if (const ObjectPtr volume = edit.catalog().Find(table.iceberg->volume)) run.resolver().Require(*volume, privilege::kUsage);
   } else {
     // CREATE OR ALTER may leave out what was inherited.
     if (before->iceberg && table.iceberg->volume == 0)
@@ -156,8 +158,6 @@ void CheckStoredIceberg(Object& table, const Object* before, CatalogEdit& edit, 
   if (before != nullptr) return;
   const Volume volume(table.iceberg->volume, edit.catalog(), run.engine(), [] {});
   volume.CheckWritable();
-  // A clone names the volume of its source.
-  run.resolver().Require(*edit.catalog().Find(table.iceberg->volume), privilege::kUsage);
   const std::optional<std::string> prefix = InheritedText(table, "base_location_prefix", run);
   if (prefix && table.iceberg->base_location.empty())
     table.iceberg->base_location = BaseLocationIn(Concat(*prefix, "/", table.name));

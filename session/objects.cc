@@ -214,10 +214,12 @@ Creation::Creation(const ast::Create& statement, StatementRun& run)
   const ast::CreateMode& mode = statement.mode;
   const bool takes_over = mode.or_replace || mode.or_alter;
   existing_ = FindHolder();
-  const bool needs_no_create = mode.temporary && statement.kind == ObjectKind::kTable;
   const bool stays =
       existing_ && (mode.if_not_exists || mode.or_alter) && run.resolver().Sees(*existing_);
   const ObjectId parent = run.resolver().ParentFor(statement.kind, statement.name, DdlScope(run));
+  const bool needs_no_create =
+      statement.kind == ObjectKind::kTable &&
+      (mode.temporary || (mode.iceberg && run.resolver().Allows(*run.catalog().Find(parent), privilege::kCreateIcebergTable)));
   if (needs_no_create) run.resolver().Require(*run.catalog().Find(parent), privilege::kUsage);
   if (!needs_no_create && !stays) run.resolver().RequireCreate(statement.kind, parent);
   if (takes_over) {

@@ -1,5 +1,7 @@
 #include "lake/managed/publication.h"
 
+#include <absl/time/clock.h>
+
 #include "storage/tagged_fields.h"
 #include "types/strings.h"
 
@@ -114,6 +116,8 @@ std::string MetadataText(const Publication& publication, const iceberg::NameMapp
   std::vector<Json> log;
   for (const PublishedSnapshot& snapshot : publication.snapshots) {
     snapshots.push_back(SnapshotJson(snapshot));
+    // Iceberg's Java library refuses a log that ends in its future, as a manual clock's may.
+    if (publication.updated_on > absl::ToUnixMicros(absl::Now()) + kMinute / 2) continue;
     log.push_back(Json::Object(
         {{"snapshot-id", snapshot.id}, {"timestamp-ms", snapshot.time / kMillisecond}}));
   }

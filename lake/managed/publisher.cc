@@ -104,11 +104,13 @@ class Publisher::Turn {
     SetTidy(publication, false);
     const bool is_behind = publication.snapshots.empty() || schema != publication.schema() ||
                            DiffersBetween(table.id, publication.version, version);
-    if (is_behind) SnapshotWriter(publication, table, volume, run_, check_).MoveTo(version);
-    if (is_behind || NextExpiryOf(publication, run_.catalog()).value_or(INT64_MAX) <= now())
+    if (is_behind) {
+      SnapshotWriter(publication, table, volume, run_, check_).MoveTo(version);
       Commit(publication, volume);
-    if (is_behind && SnapshotWriter(publication, table, volume, run_, check_).Compact())
-      Commit(publication, volume);
+      if (SnapshotWriter(publication, table, volume, run_, check_).Compact()) Commit(publication, volume);
+    } else {
+      KeepUp(publication, version, volume);
+    }
     SetTidy(publication, true);
     return publication;
   }
@@ -174,6 +176,14 @@ class Publisher::Turn {
                             version};
     CommitRecord(publication);
     return publication;
+  }
+
+  // With no row to publish, snapshots still expire, and the pin lets go of rows that came and went.
+  void KeepUp(Publication& publication, Version version, const Volume& volume) {
+    const bool moves_pin = version > publication.version && transaction().store().ChangedSince(publication.table, publication.version);
+    if (moves_pin) publication.version = version;
+    if (NextExpiryOf(publication, run_.catalog()).value_or(INT64_MAX) <= now()) return Commit(publication, volume);
+    if (moves_pin) CommitRecord(publication);
   }
 
   void Commit(Publication& publication, const Volume& volume) {

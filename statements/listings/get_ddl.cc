@@ -261,7 +261,7 @@ void AppendDdl(const Object& object, bool is_qualified, const StatementRun& run,
 }
 
 ObjectKind KindNamed(Text name) {
-  const std::string words = absl::StrReplaceAll(ToLower(name), {{"_", " "}});
+  const std::string words = absl::StrReplaceAll(ToLower(name), {{"iceberg_", ""}, {"_", " "}});
   const auto* found = std::ranges::find(kKinds, words, ast::KindName);
   if (found != std::end(kKinds)) return *found;
   throw InvalidArgument(Concat("GET_DDL knows no kind of object ", QuotedValue(name)));

@@ -19,6 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tools"))
 
+import iceberg_seeds  # noqa: E402
 import slt  # noqa: E402
 from harness import ROOT  # noqa: E402
 
@@ -71,11 +72,12 @@ def seeds():
         "formats": ["\0" + text for text in pairs],
         "csv": [choices + text for text in rows for choices in "\0\4\x1c\x44"],
         "json": ["\1" + text for text in strings if text.startswith(("{", "["))],
+        "iceberg": list(iceberg_seeds.metadata_files()),
     }
     encoded = {name: [text.encode() for text in some] for name, some in texts.items()}
     parquet = [file.read_bytes() for file in sorted(ROOT.glob("tests/**/*.parquet"))]
     requests = {"wire": list(conversations()), "snowflake": list(snowflake_requests())}
-    return {**encoded, **requests, "parquet": parquet}
+    return {**encoded, **requests, "parquet": parquet, "avro": list(iceberg_seeds.avro_files())}
 
 
 def fuzz(name, inputs, seconds):

@@ -21,6 +21,8 @@
 #include "server/snowflake/requests.h"
 #include "session/engine.h"
 #include "statements/register.h"
+#include "tests/fuzz/checks.h"
+#include "tests/fuzz/iceberg_targets.h"
 #include "types/datetime_format.h"
 #include "types/json.h"
 #include "types/strings.h"
@@ -29,20 +31,6 @@
 
 namespace freshet {
 namespace {
-
-void Require(bool holds, std::string_view what) {
-  if (holds) return;
-  std::cerr << "broken: " << what << '\n';
-  std::abort();
-}
-
-void MayRefuse(const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const SqlError& error) {
-    Require(error.state() != SqlState::kInternal, error.message());
-  }
-}
 
 // Takes the first byte, whose bits choose options.
 uint8_t TakeChoices(Text& input) {
@@ -267,6 +255,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* bytes, size_t size) {
           {"wire", FuzzWire},
           {"parquet", FuzzParquet},
           {"snowflake", FuzzSnowflake},
+          {"avro", FuzzAvro},
+          {"iceberg", FuzzIcebergMetadata},
       }
           .at(std::getenv("FUZZ_TARGET"));
   target({bytes, size});

@@ -171,6 +171,31 @@ class FollowingTest(ForeignTest):
         self.assertEqual(self.refresh_all(), {"REINITIALIZE"})
         self.assertRegex(self.error_of("SELECT * FROM net"), "stale: the Iceberg snapshot")
 
+    def test_a_cloned_schema_follows_by_itself(self):
+        self.create(ORDERS, "AUTO_REFRESH = TRUE")
+        self.table.append(orders([1]))
+        self.refresh()
+        self.follow()
+        self.sql("CREATE SCHEMA twin CLONE public; ALTER ICEBERG TABLE public.t UNSET AUTO_REFRESH")
+        self.table.append(orders([2]))
+        self.table.update_schema().add_column("note", types.StringType()).commit()
+        self.sql("SELECT SYSTEM$ADVANCE_CLOCK('1 minute'); ALTER DYNAMIC TABLE twin.totals REFRESH")
+        for stream in "twin.net", "twin.added":
+            self.assert_rows(f"SELECT id, note FROM {stream}", [(2, None)])
+        self.assert_rows("SELECT last FROM twin.totals", [(1,), (2,)])
+        self.assert_rows("SELECT id FROM public.t", [(1,)])
+
+    def test_a_mask_follows_a_renamed_column(self):
+        self.create(ORDERS)
+        self.table.append(orders([1]))
+        self.sql(
+            """CREATE MASKING POLICY stars AS (s STRING) RETURNS STRING -> '***';
+            ALTER ICEBERG TABLE t MODIFY COLUMN region SET MASKING POLICY stars"""
+        )
+        self.table.update_schema().rename_column("region", "area").commit()
+        self.refresh()
+        self.assert_rows("SELECT id, area FROM t", [(1, "***")])
+
     def test_auto_refresh_and_a_replaced_table(self):
         self.create(ORDERS, "AUTO_REFRESH = TRUE")
         self.table.append(orders([1]))

@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from harness import Connection
@@ -48,10 +47,6 @@ def publish(session: Connection, table: str) -> str:
     """Gives the URL of the metadata file."""
     answer = session.value(f"SELECT SYSTEM$GET_ICEBERG_TABLE_INFORMATION('{table}')")
     return str(json.loads(answer or "")["metadataLocation"])
-
-
-def newest_metadata(table_folder: Path) -> Path:
-    return max(table_folder.glob("metadata/*.metadata.json"))
 
 
 class PublishedTable:
