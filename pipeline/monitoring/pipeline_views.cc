@@ -129,6 +129,9 @@ std::vector<NamedValues> ListObjects(const Survey& survey, const StatementRun& r
     if (const auto pending = survey.PendingCount(node); pending && !survey.CountsHiddenRows(node)) {
       values["pending"] = Value::Integer(*pending);
     }
+    if (node.object->iceberg) {
+      values["iceberg_table_type"] = Value::String(IsManagedIceberg(*node.object) ? "MANAGED" : "UNMANAGED");
+    }
     if (kind == ObjectKind::kDynamicTable) {
       values["target_lag_sec"] = Seconds(survey.dynamic_tables->Find(id)->lag);
       values["remote_warehouse"] = StringOrNull(RemoteWarehouseOf(*node.object));

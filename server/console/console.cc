@@ -20,7 +20,8 @@ constexpr const char* kRunsOfTask = R"(
     SELECT DATE_PART(epoch_millisecond, scheduled_time) AS at, state,
       DATEDIFF(microsecond, query_start_time, completed_time) / 1e6 AS duration_sec,
       DATEDIFF(microsecond, scheduled_time, completed_time) / 1e6 AS lag_sec,
-      scheduled_from AS detail, error_message AS error,
+      scheduled_from || COALESCE(' query ' || remote_query_id, '') AS detail,
+      error_message AS error,
       COUNT_IF(state <> 'SKIPPED')
         OVER (ORDER BY scheduled_time, attempt_number ROWS UNBOUNDED PRECEDING) AS stretch
     FROM TABLE(information_schema.task_history(database_name => $1, schema_name => $2,
@@ -44,7 +45,8 @@ constexpr const char* kRunsOfDynamicTable = R"(
     DATEDIFF(microsecond, refresh_start_time, refresh_end_time) / 1e6 AS duration_sec,
     DATEDIFF(microsecond, data_timestamp, refresh_end_time) / 1e6 AS lag_sec,
     DATEDIFF(microsecond, completion_target, refresh_end_time) / 1e6 AS overdue_sec,
-    refresh_action || ' +' || statistics:numInsertedRows || ' -' || statistics:numDeletedRows AS detail,
+    CONCAT(COALESCE(refresh_action || ' +' || statistics:numInsertedRows
+      || ' -' || statistics:numDeletedRows, ''), COALESCE(' query ' || remote_query_id, '')) AS detail,
     state_message AS error
   FROM TABLE(information_schema.dynamic_table_refresh_history(name => $1,
     data_timestamp_start => DATEADD(day, -7, CURRENT_TIMESTAMP())))
@@ -218,10 +220,11 @@ WebReply AnswerObject(const Object& object, const Catalog& catalog, Answer answe
     answer.TryAdd("runs", kRunsOfDynamicTable, {name});
     answer.TryAdd("plan", Concat("EXPLAIN ALTER DYNAMIC TABLE ", name, " REFRESH"));
   }
+  const std::string schema = catalog.QualifiedName(*catalog.Find(object.parent));
   if (object.kind == ObjectKind::kSource) {
-    const std::string schema = catalog.QualifiedName(*catalog.Find(object.parent));
     answer.TryAdd("sources", Concat("SHOW SOURCES IN SCHEMA ", schema));
   }
+  if (object.iceberg) answer.TryAdd("iceberg", Concat("SHOW ICEBERG TABLES IN SCHEMA ", schema));
   if (!object.metrics.empty()) {
     answer.TryAdd("metrics", kMetrics, {name});
     answer.TryAdd("measurements", kMeasurements, {Concat(object.id)});

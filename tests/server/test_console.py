@@ -8,6 +8,7 @@ from browser import open_browser
 from harness import CLOCK_START, ROOT, await_true
 from live_test import LiveTest
 from postgres import Postgres
+from published_table import LOCAL_VOLUME, publish
 from selenium.webdriver import ActionChains, Keys
 
 TEXTS = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
@@ -139,6 +140,31 @@ class Console(BrowserTest):
         self.await_text("#upstream", "WAL kept")
         self.await_text("#neighbours", "Feedsitems")
 
+    def test_iceberg_tables_and_remote_steps_are_marked(self):
+        self.server.kill()
+        self.server.start("--allow-host", "127.0.0.1")
+        self.reconnect()
+        self.sql(f"{LOCAL_VOLUME}; CREATE ICEBERG TABLE ours (n INT) EXTERNAL_VOLUME = lake")
+        self.sql(
+            f"""CREATE CATALOG INTEGRATION c CATALOG_SOURCE = OBJECT_STORE TABLE_FORMAT = ICEBERG;
+            CREATE ICEBERG TABLE theirs CATALOG = c EXTERNAL_VOLUME = lake
+              METADATA_FILE_PATH = '{publish(self.session, "ours")}';
+            CREATE WAREHOUSE big WAREHOUSE_TYPE = TRINO EXTERNAL_VOLUME = lake
+              ENDPOINT = 'http://127.0.0.1:{self.http_port()}';
+            CREATE DYNAMIC TABLE heavy TARGET_LAG = DOWNSTREAM WAREHOUSE = big
+              INITIALIZE = ON_SCHEDULE AS SELECT SUM(n) AS n FROM theirs"""
+        )
+        self.open("#TABLE/freshet.public.ours")
+        self.await_text("#upstream", "published for other engines")
+        self.await_text("#upstream", ".metadata.json")
+        captions = {"to Iceberg", "from Iceberg", "on big"}
+        self.assertLessEqual(captions, set(self.texts(".node .place")))
+        self.open("#TABLE/freshet.public.theirs")
+        self.await_text("#upstream", "read in place, refreshed by hand")
+        self.open("#DYNAMIC%20TABLE/freshet.public.heavy")
+        self.await_text("#facts", "Runs onthe warehouse big")
+        self.await_text("#plan", "sum(")
+
 
 class ConsoleOfAChain(BrowserTest):
     """t -> arrivals -> divide -> shares -> total. A zero in t makes the task fail."""
@@ -197,6 +223,15 @@ class ConsoleOfAChain(BrowserTest):
         self.sql("INSERT INTO t VALUES (1)")
         self.advance("1 minute")
         self.await_text("#summary", "5 objects, no problems")
+
+    def test_a_table_behind_a_broken_step_is_held_up_before_anything_waits(self):
+        self.sql("ALTER TASK divide SUSPEND; ALTER TASK divide MODIFY AS DELETE FROM shares WHERE 1 / 0 = 1")
+        self.sql("ALTER TASK divide REMOVE WHEN; INSERT INTO shares VALUES (1); DROP STREAM arrivals")
+        self.sql("ALTER DYNAMIC TABLE total REFRESH; ALTER TASK divide RESUME")
+        self.advance("1 minute")
+        self.open("#DYNAMIC%20TABLE/freshet.public.total")
+        self.await_text("#neighbours", "Held up bydivide")
+        self.assertEqual(self.texts(".node.warn .state"), ["HELD UP"] * 2)
 
     def test_enter_opens_the_name_that_was_typed(self):
         self.sql("CREATE STREAM a_t ON TABLE t; CREATE STREAM total_changes ON DYNAMIC TABLE total")

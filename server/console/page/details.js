@@ -34,6 +34,7 @@ function worstCaseOf({worst_case_sec, bottleneck}) {
 function factsOf(node) {
   const facts = {
     "State": node.state,
+    "Runs on": ifKnown(node.remote_warehouse, (name) => `the warehouse ${name}, on Trino`),
     "Working": ifKnown(node.work, progressOf),
     "Age": node.sources.length > 0 ? duration(node.age_sec) : undefined,
     "Target lag": ifKnown(node.target_lag_sec, duration),
@@ -167,6 +168,22 @@ function upstreamOf({sources}, node) {
   return Object.entries(facts).filter(([, value]) => value !== undefined);
 }
 
+function icebergOf({iceberg}, node) {
+  const table = Array.isArray(iceberg) && iceberg.find(({name}) => name === node.name);
+  if (!table) return [];
+  const isManaged = table.iceberg_table_type === "MANAGED";
+  const refreshes = table.auto_refresh === "true" ? "by itself" : "by hand";
+  const facts = {
+    "Iceberg": isManaged ? "published for other engines" : `read in place, refreshed ${refreshes}`,
+    "Catalog": isManaged ? undefined : table.catalog_name,
+    "Volume": table.external_volume_name,
+    [isManaged ? "Published" : "Refreshed"]: table.synced_on,
+    "Snapshot": table.snapshot_id,
+    "Metadata": table.metadata_location,
+  };
+  return Object.entries(facts).filter(([, value]) => value !== undefined);
+}
+
 function expectationLine({expectation_name, expectation_expression, expectation_violated}) {
   const verdict = expectation_violated ? "is not met" : "is met";
   const text = `${expectation_name} (${expectation_expression}) ${verdict}`;
@@ -207,7 +224,7 @@ export function showAnswer(answer, node) {
   byId("history").hidden = !runs;
   if (runs) showRuns(runs, node);
   showIfChanged(byId("landmarks"), answer, () => asTerms(landmarksOf(answer)));
-  showIfChanged(byId("upstream"), answer, () => asTerms(upstreamOf(answer, node)));
+  showIfChanged(byId("upstream"), answer, () => asTerms([...upstreamOf(answer, node), ...icebergOf(answer, node)]));
   showMetrics(answer);
 }
 

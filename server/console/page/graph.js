@@ -48,6 +48,12 @@ function figuresOf(node) {
   return figures.join(" · ");
 }
 
+// Where the object lies or runs, if that needs saying.
+function captionOf({place, iceberg_table_type, remote_warehouse}) {
+  const iceberg = {MANAGED: "to Iceberg", UNMANAGED: "from Iceberg"}[iceberg_table_type];
+  return [place, iceberg, remote_warehouse && `on ${remote_warehouse}`].filter(Boolean).join(" · ");
+}
+
 function contentsOf(node) {
   const right = NODE.width - 8;
   const isLate = node.isBehind || node.problems.some(({problem}) => problem === "LAG_MISSED");
@@ -58,7 +64,7 @@ function contentsOf(node) {
     svg("rect", {class: "stripe", x: 5, y: 8, width: 3, height: NODE.height - 16, rx: 1.5}),
     svg("text", {class: "kind", x: 15, y: 17}, node.kind),
     svg("text", {class: "state", x: right, y: 17}, statusOf(node)),
-    svg("text", {class: "place", x: 4, y: -4}, shortened(node.place ?? "", MOST_PLACE_CHARACTERS)),
+    svg("text", {class: "place", x: 4, y: -4}, shortened(captionOf(node), MOST_PLACE_CHARACTERS)),
     svg("text", {class: "name", x: 15, y: 37}, shortened(node.name, MOST_NAME_CHARACTERS)),
     svg("text", {class: isLate ? "figures late" : "figures", x: 15, y: 55}, figuresOf(node)),
     svg("rect", {class: "bar", x: 15, y: NODE.height - 7, width: share * (right - 15), height: 4}),
@@ -98,7 +104,7 @@ export class Graph {
       const classes =
         ["node", toneOf(node), node === chosen && "chosen", isBottleneck && "bottleneck"];
       link.setAttribute("class", classes.filter(Boolean).join(" "));
-      const data = [figuresOf(node), statusOf(node), node.place, node.work, node.problems];
+      const data = [figuresOf(node), statusOf(node), captionOf(node), node.work, node.problems];
       showIfChanged(link, data, () => contentsOf(node));
     }
     const marked = new Set(slowest.slice(1).map((source, i) => edgeKey(source, slowest[i])));

@@ -271,7 +271,7 @@ constexpr Definition kViews[] = {
      "name name, schema_name name, database_name name, kind text, qualified_name name, state text, "
      "age_sec float8, target_lag_sec float8, worst_case_sec float8, bottleneck name, "
      "slowest_source name, slowest_source_kind text, pending int8, runs int8, failures int8, "
-     "last_change_at timestamptz, remote_warehouse name"},
+     "last_change_at timestamptz, remote_warehouse name, iceberg_table_type text"},
     {"information_schema.pipeline_progress", 13'605,
      "pid int4, operation text, name name, schema_name name, database_name name, "
      "qualified_name name, started_at timestamptz, rows_done int8, rows_total int8, "
