@@ -144,7 +144,8 @@ void CheckStoredIceberg(Object& table, const Object* before, CatalogEdit& edit, 
   if (before == nullptr) {
     InheritVolume(table, run);
     // A clone names the volume of its source.
-    if (const ObjectPtr volume = edit.catalog().Find(table.iceberg->volume)) run.resolver().Require(*volume, privilege::kUsage);
+    if (const ObjectPtr volume = edit.catalog().Find(table.iceberg->volume))
+      run.resolver().Require(*volume, privilege::kUsage);
   } else {
     // CREATE OR ALTER may leave out what was inherited.
     if (before->iceberg && table.iceberg->volume == 0)

@@ -219,7 +219,8 @@ Creation::Creation(const ast::Create& statement, StatementRun& run)
   const ObjectId parent = run.resolver().ParentFor(statement.kind, statement.name, DdlScope(run));
   const bool needs_no_create =
       statement.kind == ObjectKind::kTable &&
-      (mode.temporary || (mode.iceberg && run.rights().PrimaryHas(*run.catalog().Find(parent), privilege::kCreateIcebergTable)));
+      (mode.temporary || (mode.iceberg && run.rights().PrimaryHas(*run.catalog().Find(parent),
+                                                                  privilege::kCreateIcebergTable)));
   if (needs_no_create) run.resolver().Require(*run.catalog().Find(parent), privilege::kUsage);
   if (!needs_no_create && !stays) run.resolver().RequireCreate(statement.kind, parent);
   if (takes_over) {

@@ -107,7 +107,8 @@ class Publisher::Turn {
     if (is_behind) {
       SnapshotWriter(publication, table, volume, run_, check_).MoveTo(version);
       Commit(publication, volume);
-      if (SnapshotWriter(publication, table, volume, run_, check_).Compact()) Commit(publication, volume);
+      if (SnapshotWriter(publication, table, volume, run_, check_).Compact())
+        Commit(publication, volume);
     } else {
       KeepUp(publication, version, volume);
     }
@@ -180,9 +181,12 @@ class Publisher::Turn {
 
   // With no row to publish, snapshots still expire, and the pin lets go of rows that came and went.
   void KeepUp(Publication& publication, Version version, const Volume& volume) {
-    const bool moves_pin = version > publication.version && transaction().store().ChangedSince(publication.table, publication.version);
+    const bool moves_pin =
+        version > publication.version &&
+        transaction().store().ChangedSince(publication.table, publication.version);
     if (moves_pin) publication.version = version;
-    if (NextExpiryOf(publication, run_.catalog()).value_or(INT64_MAX) <= now()) return Commit(publication, volume);
+    if (NextExpiryOf(publication, run_.catalog()).value_or(INT64_MAX) <= now())
+      return Commit(publication, volume);
     if (moves_pin) CommitRecord(publication);
   }
 

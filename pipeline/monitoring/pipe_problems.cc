@@ -1,5 +1,6 @@
 #include "pipeline/monitoring/pipe_problems.h"
 
+#include "parser/secrets.h"
 #include "pipeline/pipes/ingestion.h"
 #include "pipeline/pipes/pipe.h"
 #include "pipeline/pipes/pipe_files.h"
@@ -13,9 +14,13 @@ void AddState(const Survey::Node& node, const Survey& survey, std::vector<Proble
   const std::optional<SqlError> fault = survey.surveyor.ingestion.FaultOf(pipe.id);
   const Text state = ExecutionStateOf(pipe, fault, survey.catalog());
   if (state.starts_with("STOPPED")) {
-    problems.push_back({pipe.id, "PIPE_STALLED", std::string(state),
-                        Concat("Once its stage and table are there, run CREATE OR ALTER PIPE ",
-                               node.qualified_name, " ...")});
+    const Handlers& handlers = survey.surveyor.background.engine().handlers();
+    // To replace it would forget which files have loaded.
+    std::string ddl = handlers.Kind(pipe.kind).ddl(pipe, node.qualified_name, survey.catalog());
+    ddl.replace(0, ddl.find("pipe"), "create or alter ");
+    problems.push_back(
+        {pipe.id, "PIPE_STALLED", std::string(state),
+         "Once its stage and table are there, run this in its schema: " + WithoutSecrets(ddl)});
   } else if (state.starts_with("STALLED")) {
     problems.push_back({pipe.id, "PIPE_STALLED", Concat(state, ": ", fault->message()),
                         "Mend the cause. The pipe tries again by itself."});

@@ -130,7 +130,8 @@ std::vector<NamedValues> ListObjects(const Survey& survey, const StatementRun& r
       values["pending"] = Value::Integer(*pending);
     }
     if (node.object->iceberg) {
-      values["iceberg_table_type"] = Value::String(IsManagedIceberg(*node.object) ? "MANAGED" : "UNMANAGED");
+      values["iceberg_table_type"] =
+          Value::String(IsManagedIceberg(*node.object) ? "MANAGED" : "UNMANAGED");
     }
     if (kind == ObjectKind::kDynamicTable) {
       values["target_lag_sec"] = Seconds(survey.dynamic_tables->Find(id)->lag);

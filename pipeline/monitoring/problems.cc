@@ -91,23 +91,35 @@ class ProblemFinder {
     return Concat("Give task ", stopped.qualified_name, " a SCHEDULE or a WHEN, and resume it.");
   }
 
-  std::string RecreationOf(const Node& stream) const {
-    const ObjectPtr source = SourceOf(*stream.object, survey_.catalog());
-    if (!source) return Concat("CREATE OR REPLACE STREAM ", stream.qualified_name, " ON TABLE ...");
-    const auto& ddl = HooksOf(ObjectKind::kStream, run_).ddl;
-    return ddl(*stream.object, stream.qualified_name, survey_.catalog());
+  // Of what now has the name that its table had. Null if nothing has.
+  ObjectPtr NamesakeOfSource(const Object& stream) const {
+    const auto& details = stream.As<StreamDetails>();
+    const ObjectPtr source = SourceOf(stream, survey_.catalog());
+    return survey_.catalog().FindIn(details.source_schema,
+                                    source ? source->kind : ObjectKind::kTable,
+                                    {details.source_name, /*quoted=*/true});
+  }
+
+  std::string RecreationOf(const Node& stream, const ObjectPtr& source) const {
+    if (!source || !run_.resolver().Sees(*source))
+      return "Bring its table back, or: DROP STREAM " + stream.qualified_name;
+    Object moved = *stream.object;
+    moved.Edit<StreamDetails>().source = source->id;
+    return HooksOf(ObjectKind::kStream, run_).ddl(moved, stream.qualified_name, survey_.catalog());
   }
 
   void CheckStream(const Node& node) {
     const Object& stream = *node.object;
     if (const std::optional<std::string> reason = WhyStale(stream, run_)) {
-      return Add(node, "STREAM_STALE", *reason, RecreationOf(node));
+      const ObjectPtr source = SourceOf(stream, survey_.catalog());
+      return Add(node, "STREAM_STALE", *reason,
+                 RecreationOf(node, source ? source : NamesakeOfSource(stream)));
     }
     const std::vector<const Node*>& consumers = consumers_[stream.id];
     const auto runs = [](const Node* task) { return task->stopped_by == 0; };
     const bool is_consumed = std::ranges::any_of(consumers, runs);
     const std::string remedy = is_consumed || consumers.empty()
-                                   ? "Consume it in a task, or DROP STREAM " + node.qualified_name
+                                   ? "Consume it in a task, or: DROP STREAM " + node.qualified_name
                                    : StartingOf(*consumers.front());
 
     CheckAge(node, is_consumed ? "Run its task more often, or mend it if it fails." : remedy);
@@ -123,19 +135,13 @@ class ProblemFinder {
 
   void CheckLeftBehind(const Node& node) {
     const Catalog& catalog = survey_.catalog();
-    const auto& details = node.object->As<StreamDetails>();
-    const ObjectPtr source = catalog.Find(details.source);
-    if (details.source_schema == 0 || !source) return;
-    const ObjectPtr named =
-        catalog.FindIn(details.source_schema, source->kind, {details.source_name, /*quoted=*/true});
+    const ObjectPtr source = SourceOf(*node.object, catalog);
+    const ObjectPtr named = NamesakeOfSource(*node.object);
     if (!named || named->id == source->id || !run_.resolver().Sees(*source)) return;
-    Object moved = *node.object;
-    moved.Edit<StreamDetails>().source = named->id;
     Add(node, "STREAM_LEFT_BEHIND",
         Concat("its table is now called ", catalog.QualifiedName(*source),
                ", so it misses the changes of ", catalog.QualifiedName(*named)),
-        "Consume what it holds, and then: " +
-            HooksOf(ObjectKind::kStream, run_).ddl(moved, node.qualified_name, catalog));
+        "Consume what it holds, and then: " + RecreationOf(node, named));
   }
 
   // A clone keeps its SQL, so a qualified name in it still means the table of the original.
@@ -202,9 +208,16 @@ class ProblemFinder {
       if (IsStarted(*task->object)) started.push_back(task->qualified_name);
     }
     if (started.size() < 2) return;
+    const Catalog& catalog = survey_.catalog();
+    Object copy = *stream.object;
+    for (int number = 2; catalog.FindIn(copy.parent, copy.kind, {copy.name, /*quoted=*/true});
+         ++number) {
+      copy.name = Concat(stream.object->name, "_", number);
+    }
     Add(stream, "STREAM_SHARED",
         Concat("tasks ", absl::StrJoin(started, " and "), " consume it, so each misses rows"),
-        "Give each task a stream of its own: CREATE STREAM ... CLONE " + stream.qualified_name);
+        Concat("Make task ", started.back(), " read a stream of its own, made with: CREATE STREAM ",
+               catalog.QualifiedName(copy), " CLONE ", stream.qualified_name));
   }
 
   void CheckTask(const Node& node) {
@@ -244,7 +257,7 @@ class ProblemFinder {
           Concat("its lag is ", Roughly(survey_.now - *timestamp), ", over its target of ",
                  DurationText(*target)),
           Concat("See what fails or is slow in DYNAMIC_TABLE_REFRESH_HISTORY, or: ", alter,
-                 " SET TARGET_LAG = '...'"));
+                 " SET TARGET_LAG = ", SqlString(Roughly(2 * (survey_.now - *timestamp)))));
     }
     if (const std::optional<std::string> reason = table.As<DynamicTableDetails>().mode_reason) {
       Add(node, "FULL_REFRESH", *reason,
@@ -266,7 +279,7 @@ class ProblemFinder {
     if (status.name == "STOPPED") Add(node, "SOURCE_STOPPED", status.error, remedy);
     if (status.name == "SUSPENDED" && !status.state.slot.empty()) {
       Add(node, "SOURCE_KEEPS_WAL", "while it is suspended, the upstream keeps all of its WAL",
-          alter + " RESUME, or drop the source.");
+          Concat("Drop the source, or: ", alter, " RESUME"));
     } else if (status.retained_bytes > kMuchWal) {
       Add(node, "SOURCE_KEEPS_WAL",
           Concat("the upstream keeps ", *status.retained_bytes, " bytes of WAL for it"),

@@ -224,7 +224,9 @@ export function showAnswer(answer, node) {
   byId("history").hidden = !runs;
   if (runs) showRuns(runs, node);
   showIfChanged(byId("landmarks"), answer, () => asTerms(landmarksOf(answer)));
-  showIfChanged(byId("upstream"), answer, () => asTerms([...upstreamOf(answer, node), ...icebergOf(answer, node)]));
+  showIfChanged(
+    byId("upstream"), answer,
+    () => asTerms([...upstreamOf(answer, node), ...icebergOf(answer, node)]));
   showMetrics(answer);
 }
 
