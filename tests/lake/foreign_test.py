@@ -64,9 +64,11 @@ class ForeignTest(LakeTest):
         self.sql(
             f"""CREATE CATALOG INTEGRATION rest CATALOG_SOURCE = ICEBERG_REST TABLE_FORMAT = ICEBERG
               CATALOG_NAMESPACE = 'a.b' ENABLED = TRUE
-              REST_CONFIG = (CATALOG_URI = 'http://127.0.0.1:{web.server_port}' CATALOG_NAME = 'main')
+              REST_CONFIG = (CATALOG_URI = 'http://127.0.0.1:{web.server_port}'
+                CATALOG_NAME = 'main')
               REST_AUTHENTICATION = (TYPE = OAUTH OAUTH_CLIENT_ID = 'freshet'
-                OAUTH_CLIENT_SECRET = '{CLIENT_SECRET}' OAUTH_ALLOWED_SCOPES = ('PRINCIPAL_ROLE:ALL'));
+                OAUTH_CLIENT_SECRET = '{CLIENT_SECRET}'
+                OAUTH_ALLOWED_SCOPES = ('PRINCIPAL_ROLE:ALL'));
             CREATE CATALOG INTEGRATION files CATALOG_SOURCE = OBJECT_STORE TABLE_FORMAT = ICEBERG
               ENABLED = TRUE"""
         )

@@ -36,7 +36,8 @@ class AddDeletes(_FastAppendFiles):
     def _manifests(self):
         metadata = self._transaction.table_metadata
         output = self.new_manifest_output()
-        with DeletesWriter(metadata.spec(), metadata.schema(), output, self._snapshot_id, "null") as w:
+        spec, schema = metadata.spec(), metadata.schema()
+        with DeletesWriter(spec, schema, output, self._snapshot_id, "null") as w:
             for file in self._added_data_files:
                 w.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, data_file=file))
         return [w.to_manifest_file(), *self._existing_manifests()]
@@ -234,7 +235,10 @@ class FollowingTest(ForeignTest):
         self.refresh()
         self.follow()
         self.add_deletes(
-            DataFileContent.EQUALITY_DELETES, {"region": pa.array([None, "b"])}, [2], equality_ids=[2]
+            DataFileContent.EQUALITY_DELETES,
+            {"region": pa.array([None, "b"])},
+            [2],
+            equality_ids=[2],
         )
         self.table.append(pa.table([[5], ["b"], [1]], schema=ORDERS))
         self.refresh_all()

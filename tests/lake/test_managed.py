@@ -72,7 +72,9 @@ class ManagedTest(LakeTest):
             url = publish(self.session, "t")
             self.assert_equal_rows(model, **keys)
         self.sql("CREATE CATALOG INTEGRATION c CATALOG_SOURCE=OBJECT_STORE TABLE_FORMAT=ICEBERG")
-        self.sql(f"CREATE ICEBERG TABLE f CATALOG=c EXTERNAL_VOLUME=lake METADATA_FILE_PATH='{url}'")
+        self.sql(
+            f"CREATE ICEBERG TABLE f CATALOG=c EXTERNAL_VOLUME=lake METADATA_FILE_PATH='{url}'"
+        )
         self.assertEqual(*(self.sql(f"SELECT COUNT(*), SUM(id) FROM {name}") for name in "tf"))
         self.sql("DROP TABLE t; DROP TABLE f; SELECT SYSTEM$ADVANCE_CLOCK('2 days')")
         self.assertNotIn(b"<Key>", store.send("GET", "?list-type=2"))
@@ -152,7 +154,8 @@ class ManagedTest(LakeTest):
             CREATE ICEBERG TABLE only_written (n INT) EXTERNAL_VOLUME = 'lake';
             CREATE ICEBERG TABLE withheld (n INT) EXTERNAL_VOLUME = 'lake';
             CREATE TABLE plain (n INT);
-            CREATE ROLE analyst; CREATE USER engine PASSWORD = 'engine-secret' DEFAULT_ROLE = analyst;
+            CREATE ROLE analyst;
+            CREATE USER engine PASSWORD = 'engine-secret' DEFAULT_ROLE = analyst;
             GRANT ROLE analyst TO USER engine;
             GRANT USAGE ON DATABASE "Sales Data" TO ROLE analyst;
             GRANT USAGE ON SCHEMA open TO ROLE analyst;
@@ -165,7 +168,8 @@ class ManagedTest(LakeTest):
                 self.freshet_catalog(warehouse="Sales Data", **wrong)
         catalog = self.freshet_catalog(warehouse="Sales Data", token="engine:engine-secret")
         self.assertEqual(catalog.list_namespaces(), [("open",)])
-        self.assertEqual([name for _, name in catalog.list_tables("open")], ["granted", "only_written"])
+        listed = [name for _, name in catalog.list_tables("open")]
+        self.assertEqual(listed, ["granted", "only_written"])
         self.assertTrue(catalog.table_exists("OPEN.GRANTED"))
         self.assertFalse(catalog.namespace_exists("hidden"))
         table = catalog.load_table("open.granted")

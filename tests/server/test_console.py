@@ -225,8 +225,10 @@ class ConsoleOfAChain(BrowserTest):
         self.await_text("#summary", "5 objects, no problems")
 
     def test_a_table_behind_a_broken_step_is_held_up_before_anything_waits(self):
-        self.sql("ALTER TASK divide SUSPEND; ALTER TASK divide MODIFY AS DELETE FROM shares WHERE 1 / 0 = 1")
-        self.sql("ALTER TASK divide REMOVE WHEN; INSERT INTO shares VALUES (1); DROP STREAM arrivals")
+        self.sql("ALTER TASK divide SUSPEND")
+        self.sql("ALTER TASK divide MODIFY AS DELETE FROM shares WHERE 1 / 0 = 1")
+        self.sql("ALTER TASK divide REMOVE WHEN")
+        self.sql("INSERT INTO shares VALUES (1); DROP STREAM arrivals")
         self.sql("ALTER DYNAMIC TABLE total REFRESH; ALTER TASK divide RESUME")
         self.advance("1 minute")
         self.open("#DYNAMIC%20TABLE/freshet.public.total")

@@ -1,4 +1,4 @@
-"""Each problem of `pipeline_problems` ends when its hint is followed, and no row is lost or doubled."""
+"""Each of `pipeline_problems` ends when its hint is followed, and no row is lost or doubled."""
 
 import re
 from contextlib import closing
@@ -100,7 +100,8 @@ class Tasks(HintTest):
     def test_failing(self):
         self.sql("CREATE TASK root AS INSERT INTO copied VALUES (1); INSERT INTO t VALUES (0)")
         self.add_task("child", "INSERT INTO copied SELECT 10 / n FROM t", "AFTER root")
-        self.follow("TASK_NEVER_RUNS", before="ALTER TASK root SET SCHEDULE = '1 day'; ALTER TASK root RESUME")
+        schedule = "ALTER TASK root SET SCHEDULE = '1 day'; ALTER TASK root RESUME"
+        self.follow("TASK_NEVER_RUNS", before=schedule)
         self.sql("EXECUTE TASK root")
         self.advance("1 second")
         self.follow("TASK_FAILING", before="UPDATE t SET n = 5")
@@ -116,9 +117,11 @@ class Tasks(HintTest):
         self.assert_copied(2)
 
     def test_a_clone_that_writes_to_its_source(self):
-        self.add_task(body="INSERT INTO freshet.public.copied VALUES (1)", options="SCHEDULE = '1 day'")
+        body = "INSERT INTO freshet.public.copied VALUES (1)"
+        self.add_task(body=body, options="SCHEDULE = '1 day'")
         self.sql("CREATE SCHEMA twin CLONE public")
-        self.follow("CLONE_WRITES_TO_SOURCE", "ALTER TASK twin.copy MODIFY AS INSERT INTO copied VALUES (1)")
+        mended = "ALTER TASK twin.copy MODIFY AS INSERT INTO copied VALUES (1)"
+        self.follow("CLONE_WRITES_TO_SOURCE", mended)
 
 
 class DynamicTables(HintTest):
@@ -220,7 +223,11 @@ class Pipes(HintTest):
         self.create()
         self.deliver("a.csv", "name,city\na,b\n")
         history = "SELECT * FROM TABLE(information_schema.copy_history(table_name => 'copied'))"
-        self.follow("FILE_DOUBTFUL", lambda: self.assertRegex(str(self.sql(history)), "header"), wait="1 day")
+        self.follow(
+            "FILE_DOUBTFUL",
+            lambda: self.assertRegex(str(self.sql(history)), "header"),
+            wait="1 day",
+        )
 
 
 class Sources(HintTest):
@@ -234,7 +241,8 @@ class Sources(HintTest):
         self.sql(
             f"""CREATE CONNECTION c TO POSTGRES (HOST '127.0.0.1', PORT {self.postgres.port},
               DATABASE 'freshet', USER 'follower');
-            CREATE SOURCE shop FROM POSTGRES CONNECTION c (PUBLICATION 'everything') FOR ALL TABLES"""
+            CREATE SOURCE shop FROM POSTGRES CONNECTION c (PUBLICATION 'everything')
+              FOR ALL TABLES"""
         )
         self.advance("1 minute")
 

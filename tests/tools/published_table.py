@@ -72,7 +72,7 @@ class PublishedTable:
         return ["id", *self.columns]
 
     def rows(self) -> Counter[tuple[Any, ...]]:
-        readers = [Decimal, *(TYPES[kind][1] for kind in self.columns.values())]
+        readers: list[Any] = [Decimal, *(TYPES[kind][1] for kind in self.columns.values())]
         result = self.session.run(f"SELECT {', '.join(self.names())} FROM t")
         return self.counted(
             [None if text is None else read(text) for read, text in zip(readers, row)]

@@ -56,7 +56,8 @@ class IcebergTest(unittest.TestCase):
         # A filter goes by the bounds of files and row groups.
         condition = "id BETWEEN 40 AND 300"
         [(count,)] = self.trino.run(f"SELECT COUNT(*) FROM {catalog}.public.t WHERE {condition}")
-        self.assertEqual(str(count), self.session.value(f"SELECT COUNT(*) FROM t WHERE {condition}"))
+        here = self.session.value(f"SELECT COUNT(*) FROM t WHERE {condition}")
+        self.assertEqual(str(count), here)
         operations = self.trino.run(f'SELECT operation FROM {catalog}.public."t$snapshots"')
         self.assertEqual(self.trino.run(f"SHOW TABLES FROM {catalog}.public"), [("t",)])
         return {operation for (operation,) in operations}
@@ -92,7 +93,9 @@ class IcebergTest(unittest.TestCase):
         catalog = self.trino.add_own_catalog(self.folder)
         table = f"{catalog}.s.t"
         self.trino.run(f"CREATE SCHEMA {catalog}.s")
-        self.trino.run(f"CREATE TABLE {table} (id int, amount bigint, price decimal(20,2), day date)")
+        self.trino.run(
+            f"CREATE TABLE {table} (id int, amount bigint, price decimal(20,2), day date)"
+        )
         self.session.run(
             f"""CREATE CATALOG INTEGRATION c CATALOG_SOURCE = OBJECT_STORE TABLE_FORMAT = ICEBERG;
             CREATE ICEBERG TABLE t CATALOG = c EXTERNAL_VOLUME = lake
@@ -112,7 +115,8 @@ class IcebergTest(unittest.TestCase):
                 self.trino.run(f"ALTER TABLE {table} {alterations[number]}")
             for change in (
                 f"INSERT INTO {table} SELECT n, n % 9, n / 8.0, DATE '1969-12-01' + n % 70 * "
-                f"INTERVAL '1' DAY FROM UNNEST(SEQUENCE({number * 50}, {number * 50 + 49})) AS s(n)",
+                "INTERVAL '1' DAY "
+                f"FROM UNNEST(SEQUENCE({number * 50}, {number * 50 + 49})) AS s(n)",
                 f"DELETE FROM {table} WHERE id % 13 = {choices.randrange(13)}",
                 f"UPDATE {table} SET amount = amount + 1 WHERE id % 7 = {choices.randrange(7)}",
             ):
@@ -131,7 +135,8 @@ class IcebergTest(unittest.TestCase):
                 self.assertEqual(Counter(ours), Counter(tuple(map(str, row)) for row in theirs))
 
         self.trino.run(f"ALTER TABLE {table} SET PROPERTIES partitioning = ARRAY[]")
-        command = [iceberg_python.interpreter(), "-c", APPEND_WITH_PYICEBERG, self.latest_metadata()]
+        python = iceberg_python.interpreter()
+        command = [python, "-c", APPEND_WITH_PYICEBERG, self.latest_metadata()]
         appended = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True)
         self.assertEqual(self.follow(appended.stdout.strip()), 1)
         history = "TABLE(information_schema.dynamic_table_refresh_history(result_limit => 1000))"
