@@ -45,7 +45,7 @@ class HintTest(LiveTest):
 class Coverage(HintTest):
     def test_every_problem_is_followed(self):
         sources = [*ROOT.glob("pipeline/monitoring/*problems.cc"), ROOT / "lake/lake.cc"]
-        pattern = r'(?:node|table|\.id|Kind::k\w+|\?|:),? +"([A-Z]+(?:_[A-Z]+)+)"'
+        pattern = r'(?:node|stream|table|\.id|Kind::k\w+|\?|:),? +"([A-Z]+(?:_[A-Z]+)+)"'
         raised = {code for path in sources for code in re.findall(pattern, path.read_text())}
         own = (ROOT / "tests/server/test_hints.py").read_text()
         self.assertEqual(raised, {*re.findall(r'follow\(\s*"(\w+)"', own), *FOLLOWED_ELSEWHERE})
@@ -59,7 +59,9 @@ class Streams(HintTest):
     def test_stale(self):
         self.sql("CREATE OR REPLACE TABLE t (n INT)")
         self.follow("STREAM_STALE")
-        self.sql(f"INSERT INTO t VALUES (2); DELETE FROM t; {COPYING}")
+        self.sql("INSERT INTO t VALUES (2)")
+        self.sql("DELETE FROM t")
+        self.sql(COPYING)
         self.assert_copied(2)
         self.sql("DROP TABLE t")
         self.follow("STREAM_STALE")
@@ -92,7 +94,8 @@ class Streams(HintTest):
     def test_left_behind(self):
         self.sql("CREATE TABLE fresh (n INT); ALTER TABLE t SWAP WITH fresh")
         self.follow("STREAM_LEFT_BEHIND", before=COPYING)
-        self.sql(f"INSERT INTO t VALUES (2); {COPYING}")
+        self.sql("INSERT INTO t VALUES (2)")
+        self.sql(COPYING)
         self.assert_copied(1, 2)
 
 
@@ -225,7 +228,7 @@ class Pipes(HintTest):
         history = "SELECT * FROM TABLE(information_schema.copy_history(table_name => 'copied'))"
         self.follow(
             "FILE_DOUBTFUL",
-            lambda: self.assertRegex(str(self.sql(history)), "header"),
+            lambda: self.assertRegex(str(self.sql(history)), "SKIP_HEADER"),
             wait="1 day",
         )
 
