@@ -9,6 +9,7 @@
 #include "pipeline/tasks/task.h"
 #include "session/engine.h"
 #include "session/objects.h"
+#include "parser/ast/session.h"
 #include "statements/remote_writes.h"
 
 namespace freshet {

@@ -161,6 +161,9 @@ class Trino:
         listed = ", ".join(f'"{key}" = {quote(value)}' for key, value in settings.items())
         self.run(f"CREATE CATALOG {name} USING iceberg WITH ({listed})")
         self._catalogs.append(name)
+        # Each worker loads it now. One that is slow to do so during a write would fail the write.
+        nothing = f"SELECT schema_name FROM {name}.information_schema.schemata WHERE false"
+        self.run(f"SELECT node_id FROM system.runtime.tasks UNION ALL {nothing}")
         return name
 
     def _start(self) -> None:

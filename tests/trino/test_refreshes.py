@@ -155,3 +155,21 @@ class OnBuckets(WarehouseTest):
             return listing.count(b"table.metadata.json"), listing.count(b"/snap-")
 
         await_true(lambda: kept_results() == (1, 1), "the sweep")
+
+
+class WithPasswords(WarehouseTest):
+    def start(self):
+        self.start_server(password="of-the-owner")
+        self.sql("CREATE USER cluster PASSWORD = 'of-the-cluster'")
+        self.add_warehouse(self.trino.url, token="cluster:of-the-cluster")
+
+    def test_the_cluster_needs_no_privilege_on_any_table(self):
+        self.sql(
+            """CREATE DATABASE other; CREATE TABLE t AS SELECT 1 AS k, 2 AS v;
+            CREATE DATABASE third; CREATE VIEW t AS SELECT * FROM other.public.t"""
+        )
+        self.define("heavy", TOTALS)
+        self.assertEqual(self.sql("SELECT * FROM heavy"), [("1", "2")])
+        self.assertEqual(self.trino.run(f"SHOW TABLES FROM {self.catalog}.freshet_work"), [])
+        self.sql("ALTER USER cluster SET DISABLED = TRUE; INSERT INTO other.public.t VALUES (1, 1)")
+        self.assert_fails("38000", "ALTER DYNAMIC TABLE heavy REFRESH")

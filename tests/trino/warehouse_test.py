@@ -17,12 +17,13 @@ class WarehouseTest(unittest.TestCase):
         self.start_server()
         self.add_warehouse(self.trino.url)
 
-    def start_server(self, *flags):
+    def start_server(self, password=None):
         # Trino's catalog must find the server again after a restart.
         self.http_port = free_port()
-        flags += ("--allow-host", "127.0.0.1", "--http-port", str(self.http_port))
-        self.server = self.enterContext(Server(*flags))
-        self.connect()
+        flags = "--allow-host", "127.0.0.1", "--http-port", str(self.http_port)
+        environment = {"FRESHET_PASSWORD": password} if password else {}
+        self.server = self.enterContext(Server(*flags, environment=environment))
+        self.connect(password=password or "")
 
     def connect(self, **parameters):
         self.session = self.server.connect(**parameters)
