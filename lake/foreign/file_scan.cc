@@ -191,7 +191,8 @@ std::vector<Split> ScanFiles(FileScanRequest request, Volume volume, const EvalC
     const size_t parts =
         files.size() < kFewFiles ? std::clamp<size_t>(bytes / kSplitBytes, 1, kFewFiles) : 1;
     for (size_t part = 0; part < parts; ++part) {
-      splits.push_back({.bytes = bytes / static_cast<int64_t>(parts), .read = [file = file, part, parts] { return file->Read(part, parts); }});
+      splits.push_back({.bytes = bytes / static_cast<int64_t>(parts),
+                        .read = [file = file, part, parts] { return file->Read(part, parts); }});
     }
   }
   return splits;

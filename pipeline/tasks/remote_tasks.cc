@@ -6,10 +6,10 @@
 
 #include "parser/ast/dml.h"
 #include "parser/ast/pipeline.h"
+#include "parser/ast/session.h"
 #include "pipeline/tasks/task.h"
 #include "session/engine.h"
 #include "session/objects.h"
-#include "parser/ast/session.h"
 #include "statements/remote_writes.h"
 
 namespace freshet {
