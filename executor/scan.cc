@@ -12,6 +12,7 @@
 #include "functions/evaluator.h"
 #include "planner/conditions.h"
 #include "planner/ranges.h"
+#include "storage/key_indexes.h"
 #include "storage/transaction.h"
 #include "types/error.h"
 #include "types/strings.h"
@@ -257,8 +258,13 @@ class ScanSource final : public Source {
 
   IndexKey IndexKeyOf(const std::vector<ExprPtr>& key) const {
     IndexKey index;
-    for (const auto& [name, value] : execution_.context().time_settings().values()) {
-      index.fingerprint += Concat(name, "=", value, ";");
+    index.outlasts_run = std::ranges::all_of(key, [](const ExprPtr& part) {
+      return part->kind == Expr::Kind::kColumn && !part->type.IsCollated();
+    });
+    if (!index.outlasts_run) {
+      for (const auto& [name, value] : execution_.context().time_settings().values()) {
+        index.fingerprint += Concat(name, "=", value, ";");
+      }
     }
     PlanColumns read;
     for (const ExprPtr& part : key) {
@@ -303,9 +309,9 @@ class ScanSource final : public Source {
       if (!IsSharp(lookup, segment)) continue;
       const std::span<const uint64_t> hashes = lookup.HashesFor(segment);
       if (hashes.empty()) return Selection();
-      KeyIndexCache& indexes = execution_.transaction().store().indexes();
+      KeyIndexes& indexes = execution_.transaction().store().disk().indexes();
       std::optional<Selection> rows =
-          indexes.Get(scan.partition(), lookup.index)->Find(hashes, segment.rows() / kLeastGain);
+          indexes.Find(scan.partition(), lookup.index, hashes, segment.rows() / kLeastGain);
       if (!rows) continue;
       std::erase(filters, &lookup);
       return rows;

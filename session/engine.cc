@@ -44,7 +44,7 @@ StoreOptions StoreOptionsOf(const EngineOptions& engine) {
   StoreOptions store{.disk = engine.disk, .retention = RetentionOfRows};
   const size_t limit = engine.memory_limit_bytes.value_or(DefaultMemoryLimit());
   store.disk.cache_bytes = std::min(store.disk.cache_bytes, limit / 4);
-  store.index_bytes = std::min(store.index_bytes, limit / 8);
+  store.disk.index_bytes = std::min(store.disk.index_bytes, limit / 8);
   store.tail_bytes = std::min(store.tail_bytes, limit / 8);
   store.transaction_bytes = limit / 4;
   return store;

@@ -8,6 +8,7 @@ namespace freshet {
 // The folder that holds a server's data, locked against other servers while this object lives:
 //
 //   FORMAT   the version of everything below
+//   indexes  look-up indexes, which are built again if they are missing
 //   rocksdb  commits and partitions
 //   scratch  partition files that are being written, and rows that spill; emptied at start-up
 class DataFolder {
@@ -24,6 +25,7 @@ class DataFolder {
   DataFolder& operator=(const DataFolder&) = delete;
 
   std::filesystem::path database() const { return path_ / "rocksdb"; }
+  std::filesystem::path indexes() const { return path_ / "indexes"; }
   std::filesystem::path scratch() const { return path_ / "scratch"; }
   size_t FreeBytes() const;
   Format format() const { return format_; }

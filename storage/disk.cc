@@ -18,6 +18,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "storage/data_folder.h"
+#include "storage/key_indexes.h"
 #include "storage/page_cache.h"
 #include "types/error.h"
 #include "types/log.h"
@@ -70,6 +71,8 @@ rocksdb::DBOptions DatabaseOptions(rocksdb::Env* environment) {
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.max_open_files = OpenFileBudget();
+  // Pages are small, so a scan relies on the kernel to read ahead.
+  options.advise_random_on_open = false;
   options.info_log_level = rocksdb::WARN_LEVEL;
   options.keep_log_file_num = 2;
   options.stats_dump_period_sec = 0;
@@ -122,6 +125,7 @@ struct Disk::Impl {
   std::unique_ptr<rocksdb::ColumnFamilyHandle> pages;
   DiskOptions options;
   PageCache page_cache;
+  std::optional<KeyIndexes> indexes;
   // A checkpoint must not meet a commit that names a file which was ingested after it began.
   std::shared_mutex ingestion;
   std::atomic<bool> deletes_files = true;
@@ -144,6 +148,11 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options)
   impl_->database.reset(database);
   impl_->small_keys.reset(handles[0]);
   impl_->pages.reset(handles[1]);
+  impl_->indexes.emplace(
+      options.index_bytes, std::make_unique<IndexFiles>(impl_->folder.indexes(), ListPartitions()),
+      [impl = impl_.get()](size_t bytes) {
+        return impl->folder.FreeBytes() >= bytes + 2 * impl->options.reserve_bytes;
+      });
   if (impl_->folder.format() != DataFolder::Format::kCurrent) Migrate();
 }
 
@@ -281,8 +290,11 @@ std::string Disk::ReadPage(PartitionId partition, uint32_t column, uint32_t numb
 
 PageCache& Disk::page_cache() { return impl_->page_cache; }
 
+KeyIndexes& Disk::indexes() { return *impl_->indexes; }
+
 void Disk::DeletePartition(PartitionId partition) {
   if (!impl_->deletes_files) return;
+  impl_->indexes->Delete(partition);
   std::error_code ignored;
   if (std::filesystem::remove(impl_->ScratchFile(partition), ignored)) return;
   const std::string first = KeyPart(partition);

@@ -23,6 +23,7 @@ class Snapshot;
 namespace freshet {
 
 class Disk;
+class KeyIndexes;
 class PageCache;
 
 using PartitionId = int64_t;
@@ -48,6 +49,7 @@ using KeyVisitor = std::function<void(std::string_view key, std::string_view val
 struct DiskOptions {
   bool syncs = true;                       // False for a folder that will be thrown away.
   size_t cache_bytes = size_t{512} << 20;  // For pages.
+  size_t index_bytes = size_t{1} << 30;    // For the look-up indexes.
   // Below so much free space, only the commits that may free some are written.
   size_t reserve_bytes = size_t{64} << 20;
   rocksdb::Env* environment = nullptr;  // For tests that stand between RocksDB and its files.
@@ -88,6 +90,7 @@ class Disk {
   std::vector<PartitionId> ListPartitions();
   // For the readers of pages. ReadPage() itself always goes to the file.
   PageCache& page_cache();
+  KeyIndexes& indexes();
   // Throws 53100 unless so many bytes fit. A write that fails would stop all later ones, so this
   // comes first. What may free space can use most of the reserve.
   void RequireRoom(size_t bytes, bool may_free_space = false) const;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -87,9 +88,26 @@ void ReadText(const OpenPage& page, Rows rows, Text* out) {
   }
 }
 
+// For each byte, its bits as flags.
+constexpr auto kFlagsOfByte = [] {
+  std::array<std::array<bool, 8>, 256> table{};
+  for (size_t byte = 0; byte < table.size(); ++byte) {
+    for (size_t bit = 0; bit < 8; ++bit) table[byte][bit] = (byte >> bit & 1) != 0;
+  }
+  return table;
+}();
+
 template <typename Rows>
 void ReadNulls(const OpenPage& page, Rows rows, bool* out) {
   for (size_t i = 0; i < rows.size(); ++i) {
+    if constexpr (std::is_same_v<Rows, Run>) {
+      if ((rows[i] - page.begin) % 8 == 0) {
+        const char* flags = page.page.bytes.data() + (rows[i] - page.begin) / 8;
+        for (; i + 8 < rows.size(); i += 8) {
+          std::memcpy(out + i, kFlagsOfByte[static_cast<uint8_t>(*flags++)].data(), 8);
+        }
+      }
+    }
     const size_t row = rows[i] - page.begin;
     out[i] = (page.page.bytes[row / 8] >> (row % 8) & 1) != 0;
   }
@@ -134,7 +152,7 @@ class PageReader final : public ColumnReader {
       WithPhysical(layout_.physical, [&]<typename T>() {
         if constexpr (std::is_same_v<T, Text>) {
           ReadText(page_, part, result.mutable_data<Text>() + done);
-          result.KeepAlive(page_.page.owner);
+          result.KeepAlive(page_.page.owner, std::min(page_.page.bytes.size(), kPageBytes));
         } else {
           ReadFixed(layout_, page_, part, result.mutable_data<T>() + done);
         }

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "storage/pages.h"
 #include "types/dictionary.h"
@@ -13,18 +15,28 @@ namespace {
 
 constexpr size_t kMostDictionaryEntries = 4096;
 
+// A look-up whose page is not in memory reads all of it for one row, so wide values get small
+// pages.
+constexpr size_t kTextPageBytes = size_t{16} << 10;
+constexpr size_t kWidePageRows = 1024;
+
 using Plane = ColumnLayout::Plane;
 
-// One 64-bit half of each value. A NULL takes the value of a neighbour, so it widens no plane.
-std::vector<int64_t> Halves(const Vector& values, bool high) {
-  std::vector<int64_t> halves(values.size());
+// One 64-bit half of each value, in `halves` unless the vector has them as they are. A NULL takes
+// the value of a neighbour, so it widens no plane.
+std::span<const int64_t> Halves(const Vector& values, bool high, std::vector<int64_t>& halves) {
+  if (values.physical() == Physical::kInt64 && values.nulls() == nullptr) {
+    return {values.data<int64_t>(), values.size()};
+  }
+  halves.resize(values.size());
   WithPhysical(values.physical(), [&]<typename T>() {
     const T* data = values.data<T>();
-    for (size_t row = 0; row < halves.size(); ++row) {
-      if constexpr (std::is_same_v<T, double>) halves[row] = std::bit_cast<int64_t>(data[row]);
-      if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, int64_t>) halves[row] = data[row];
+    int64_t* out = halves.data();
+    for (size_t row = 0, rows = halves.size(); row < rows; ++row) {
+      if constexpr (std::is_same_v<T, double>) out[row] = std::bit_cast<int64_t>(data[row]);
+      if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, int64_t>) out[row] = data[row];
       if constexpr (std::is_same_v<T, Int128>) {
-        halves[row] = high ? HighHalf(data[row]) : static_cast<int64_t>(data[row]);
+        out[row] = high ? HighHalf(data[row]) : static_cast<int64_t>(data[row]);
       }
     }
   });
@@ -58,42 +70,60 @@ void AppendPlane(Plane plane, std::span<const int64_t> halves, std::string& page
   });
 }
 
-std::string StartPage(const Vector& values, bool has_nulls) {
-  std::string page(NullBytes(has_nulls, values.size()), '\0');
+std::string StartPage(const Vector& values, bool has_nulls, size_t body_bytes) {
+  std::string page;
+  page.reserve(NullBytes(has_nulls, values.size()) + body_bytes);
+  page.resize(NullBytes(has_nulls, values.size()));
   for (size_t row = 0; has_nulls && row < values.size(); ++row) {
     page[row / 8] = static_cast<char>(page[row / 8] | int{values.IsNull(row)} << (row % 8));
   }
   return page;
 }
 
+size_t RowsOfFixedPage(const ColumnLayout& layout) {
+  const size_t width = layout.low.width + layout.high.width;
+  if (width > sizeof(int64_t)) return kWidePageRows;
+  const size_t bits = 8 * width + (layout.has_nulls ? 1 : 0);
+  return 8 * kPageBytes / std::max<size_t>(bits, 1) / kBatchRows * kBatchRows;
+}
+
 void EncodeFixed(const Vector& values, EncodedColumn& column) {
   ColumnLayout& layout = column.layout;
   const bool is_wide = values.physical() == Physical::kInt128;
-  const std::vector<int64_t> low = Halves(values, /*high=*/false);
-  const std::vector<int64_t> high =
-      is_wide ? Halves(values, /*high=*/true) : std::vector<int64_t>();
+  std::array<std::vector<int64_t>, 2> copies;
+  const std::span<const int64_t> low = Halves(values, /*high=*/false, copies[0]);
+  const auto high = is_wide ? Halves(values, /*high=*/true, copies[1]) : std::span<const int64_t>();
   layout.low = FitPlane(low);
   layout.high = FitPlane(high);
-  const size_t bits = 8 * (layout.low.width + layout.high.width) + (layout.has_nulls ? 1 : 0);
-  const size_t page_rows = 8 * kPageBytes / std::max<size_t>(bits, 1) / kBatchRows * kBatchRows;
+  const size_t page_rows = RowsOfFixedPage(layout);
   for (size_t begin = 0; begin < values.size(); begin += page_rows) {
     const size_t count = std::min(page_rows, values.size() - begin);
-    std::string page = StartPage(values.Slice(begin, count), layout.has_nulls);
-    AppendPlane(layout.low, std::span(low).subspan(begin, count), page);
-    if (is_wide) AppendPlane(layout.high, std::span(high).subspan(begin, count), page);
+    std::string page = StartPage(values.Slice(begin, count), layout.has_nulls,
+                                 count * (layout.low.width + layout.high.width));
+    AppendPlane(layout.low, low.subspan(begin, count), page);
+    if (is_wide) AppendPlane(layout.high, high.subspan(begin, count), page);
     column.pages.push_back(std::move(page));
     layout.page_ends.push_back(begin + count);
   }
 }
 
 std::string TextPage(const Vector& values, bool has_nulls) {
-  std::string page = StartPage(values, has_nulls);
   const std::span<const Text> strings(values.data<Text>(), values.size());
-  std::vector<uint32_t> offsets = {0};
-  for (const Text text : strings) offsets.push_back(offsets.back() + text.size());
-  page.reserve(page.size() + offsets.size() * sizeof(uint32_t) + offsets.back());
-  page.append(reinterpret_cast<const char*>(offsets.data()), offsets.size() * sizeof(uint32_t));
-  for (const Text text : strings) page.append(text);
+  std::vector<uint32_t> offsets(strings.size() + 1);
+  for (size_t row = 0; row < strings.size(); ++row) {
+    offsets[row + 1] = offsets[row] + strings[row].size();
+  }
+  const size_t offset_bytes = offsets.size() * sizeof(uint32_t);
+  std::string page = StartPage(values, has_nulls, offset_bytes + offsets.back());
+  page.append(reinterpret_cast<const char*>(offsets.data()), offset_bytes);
+  // A builder lays its strings end to end, so most go in one copy.
+  Text adjacent;
+  for (const Text text : strings) {
+    if (text.empty()) continue;
+    if (text.data() != adjacent.end()) page.append(std::exchange(adjacent, {text.data(), 0}));
+    adjacent = {adjacent.data(), adjacent.size() + text.size()};
+  }
+  page.append(adjacent);
   return page;
 }
 
@@ -103,7 +133,7 @@ void EncodeText(const Vector& values, EncodedColumn& column) {
     size_t bytes = 2 * kRowOverhead + values.data<Text>()[end++].size();
     for (; end < values.size(); ++end) {
       bytes += kRowOverhead + values.data<Text>()[end].size();
-      if (bytes > kPageBytes) break;
+      if (bytes > kTextPageBytes) break;
     }
     column.pages.push_back(TextPage(values.Slice(begin, end - begin), column.layout.has_nulls));
     column.layout.page_ends.push_back(end);

@@ -41,10 +41,7 @@ void DoOrStop(const Step& step) {
 }  // namespace
 
 Store::Store(const std::filesystem::path& folder, const Clock& clock, StoreOptions options)
-    : clock_(clock),
-      options_(std::move(options)),
-      disk_(folder, options_.disk),
-      indexes_(options_.index_bytes) {
+    : clock_(clock), options_(std::move(options)), disk_(folder, options_.disk) {
   try {
     Recover();
     upkeep_ = std::make_unique<Upkeep>(*this);
@@ -230,7 +227,6 @@ void Store::Apply(ObjectId table, const TableChange& change, Version version) {
   const size_t bytes_before = stored.memory_bytes();
   stored.Apply(change, version);
   memory_bytes_ += stored.memory_bytes() - bytes_before;
-  for (const PartitionId partition : change.removed) indexes_.Forget(partition);
 }
 
 void Store::Publish(Version version, std::shared_ptr<const void> attachment) {

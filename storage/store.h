@@ -12,7 +12,6 @@
 
 #include "storage/commit.h"
 #include "storage/distinct_counts.h"
-#include "storage/key_index.h"
 #include "storage/locks.h"
 #include "types/clock.h"
 
@@ -23,7 +22,6 @@ class Upkeep;
 
 struct StoreOptions {
   DiskOptions disk;
-  size_t index_bytes = size_t{1} << 30;        // For the look-up indexes.
   size_t tail_bytes = size_t{128} << 20;       // For rows and deletes that are not in files.
   size_t transaction_bytes = size_t{1} << 30;  // For what one transaction has not yet committed.
   // For how long a table keeps its deleted rows, even if no pin needs them. May be empty.
@@ -88,7 +86,6 @@ class Store {
   Timeline& timeline() { return timeline_; }
   HistoryHolds& holds() { return holds_; }
   LockManager& locks() { return locks_; }
-  KeyIndexCache& indexes() { return indexes_; }
   DistinctCounts& distinct_counts() { return distinct_counts_; }
 
  private:
@@ -133,7 +130,6 @@ class Store {
   Timeline timeline_{disk_};
   HistoryHolds holds_;
   LockManager locks_;
-  KeyIndexCache indexes_;
   DistinctCounts distinct_counts_;
   std::atomic<int64_t> last_id_ = 0;
   std::atomic<int64_t> last_row_id_ = 0;

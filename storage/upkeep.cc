@@ -130,7 +130,6 @@ Upkeep::Outcome Upkeep::Forget(ObjectId id, const Table& dropped) {
   const std::vector<Partition> all = dropped.Partitions([](const Partition&) { return true; });
   const Version created = all.empty() ? dropped.dropped_at() : all.front().first_created;
   if (store_.holds().MayReadDropped(created, dropped.dropped_at())) return Outcome::kTryLater;
-  for (const Partition& partition : all) store_.indexes().Forget(partition.id);
   store_.ForgetTable(id);
   return Outcome::kDone;
 }
