@@ -139,26 +139,25 @@ std::set<ObjectId> Connected(const Graph& graph, ObjectId table) {
 }
 
 // A table's lag peaks as each refresh ends, and is least just after.
-void AddLagFigures(const std::vector<RefreshHistory::Summary>& refreshes, Micros lag, Micros span,
-                   NamedValues& values) {
-  Micros most = 0;
-  Micros sum = 0;
-  Micros above = 0;
-  int64_t count = 0;
-  for (const RefreshHistory::Summary& refresh : refreshes) {
-    if (!refresh.completion_target || refresh.state.Get<Text>() != "SUCCEEDED") continue;
-    const Micros peak = refresh.ended - (*refresh.completion_target - lag);
-    most = std::max(most, peak);
-    sum += (peak + refresh.ended - refresh.data_timestamp) / 2;
-    above += std::max<Micros>(peak - lag, 0);
-    ++count;
-  }
-  if (count == 0) return;
-  values["mean_lag_sec"] = Seconds(sum / count);
-  values["maximum_lag_sec"] = Seconds(most);
+void AddLagFigures(const Punctuality& refreshes, Micros lag, Micros span, NamedValues& values) {
+  if (refreshes.count == 0) return;
+  const Micros mean_peak = lag + refreshes.overrun / refreshes.count;
+  const Micros above = refreshes.overrun_of_late;
+  values["mean_lag_sec"] = Seconds((mean_peak + refreshes.duration / refreshes.count) / 2);
+  values["maximum_lag_sec"] = Seconds(std::max<Micros>(lag + refreshes.most_overrun, 0));
   values["time_above_target_lag_sec"] = Seconds(above);
   values["time_within_target_lag_ratio"] = Value::Float(
       1 - static_cast<double>(above) / static_cast<double>(std::max({span, above, Micros{1}})));
+}
+
+void AddSummary(const RefreshSummary& summary, const Object& table, Micros span,
+                NamedValues& values) {
+  values["last_completed_refresh_state"] = summary.state;
+  values["last_completed_refresh_state_code"] = summary.code;
+  values["last_completed_refresh_state_message"] = summary.message;
+  if (const std::optional<Micros> lag = OwnLag(table)) {
+    AddLagFigures(summary.punctuality, *lag, span, values);
+  }
 }
 
 }  // namespace
@@ -211,17 +210,28 @@ std::vector<Row> Monitor::ListTables(const HistoryArguments& arguments, Statemen
   }
   const Value* start = arguments.Find("refresh_data_timestamp_start");
   const Micros since = start != nullptr ? start->Get<Micros>() : run.now() - 7 * kDay;
-  std::vector<Row> rows;
+  std::vector<const Graph::Node*> shown;
+  RefreshSummaries::ByTable<Micros> starts;
   for (const ObjectId id : listed) {
-    if (std::ssize(rows) < arguments.Limit() &&
-        run.resolver().ShowsHistory(*graph->Find(id)->table)) {
-      rows.push_back(ToRow(TableFields(), TableRow(*graph, *graph->Find(id), since, run)));
+    const Object& table = *graph->Find(id)->table;
+    if (std::ssize(shown) == arguments.Limit() || !run.resolver().ShowsHistory(table)) continue;
+    shown.push_back(graph->Find(id));
+    starts[run.catalog().QualifiedName(table)] = std::max(since, table.created_on);
+  }
+  const auto summaries = refresher_.history().summaries().Since(starts, run.now());
+  std::vector<Row> rows;
+  for (const Graph::Node* node : shown) {
+    NamedValues values = TableRow(*graph, *node, run);
+    const auto summary = summaries.find(values.at("qualified_name").Get<Text>());
+    if (summary != summaries.end()) {
+      AddSummary(summary->second, *node->table, run.now() - starts.at(summary->first), values);
     }
+    rows.push_back(ToRow(TableFields(), values));
   }
   return rows;
 }
 
-NamedValues Monitor::TableRow(const Graph& graph, const Graph::Node& node, Micros since,
+NamedValues Monitor::TableRow(const Graph& graph, const Graph::Node& node,
                               StatementRun& run) const {
   const Object& table = *node.table;
   NamedValues values = CommonValues(table, run.catalog());
@@ -229,16 +239,6 @@ NamedValues Monitor::TableRow(const Graph& graph, const Graph::Node& node, Micro
   values["executing_refresh_query_id"] = refresher_.history().ExecutingQueryId(table.id);
   values["latest_data_timestamp"] =
       InstantOrNull(DataTimestampOf(graph, node, run.transaction(), background_));
-  since = std::max(since, table.created_on);
-  const auto refreshes =
-      refresher_.history().Summaries(run.catalog().QualifiedName(table), since, run);
-  if (refreshes.empty()) return values;
-  values["last_completed_refresh_state"] = refreshes[0].state;
-  values["last_completed_refresh_state_code"] = refreshes[0].code;
-  values["last_completed_refresh_state_message"] = refreshes[0].message;
-  if (const std::optional<Micros> lag = OwnLag(table)) {
-    AddLagFigures(refreshes, *lag, run.now() - since, values);
-  }
   return values;
 }
 

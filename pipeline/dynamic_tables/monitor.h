@@ -17,8 +17,7 @@ class Monitor {
 
  private:
   std::vector<Row> ListTables(const HistoryArguments& arguments, StatementRun& run) const;
-  NamedValues TableRow(const Graph& graph, const Graph::Node& node, Micros since,
-                       StatementRun& run) const;
+  NamedValues TableRow(const Graph& graph, const Graph::Node& node, StatementRun& run) const;
   std::vector<Row> ListVersions(const HistoryArguments& arguments, StatementRun& run) const;
 
   Background& background_;

@@ -99,7 +99,8 @@ NamedValues StartOf(const RefreshReport& report, const DataTimestamp& moment) {
 RefreshHistory::RefreshHistory(Background& background)
     : background_(background),
       rows_(background, "refreshes", RefreshColumns(), "data_timestamp",
-            {ObjectKind::kDynamicTable}) {
+            {ObjectKind::kDynamicTable}),
+      summaries_(rows_, background.engine().store()) {
   const Fields parameters = {{"name", TypeId::kText},
                              {"name_prefix", TypeId::kText},
                              {"error_only", TypeId::kBoolean},
@@ -156,29 +157,6 @@ RefreshHistory::Executing::~Executing() {
 Value RefreshHistory::ExecutingQueryId(ObjectId table) const {
   const std::lock_guard lock(mutex_);
   return executing_.contains(table) ? executing_.at(table).at("query_id") : Value();
-}
-
-std::vector<RefreshHistory::Summary> RefreshHistory::Summaries(const std::string& qualified_name,
-                                                               Micros since,
-                                                               StatementRun& run) const {
-  constexpr int64_t kMostRefreshes = 10'000;
-  const auto condition = [&](const History::ColumnNamed& column) {
-    return MakeAnd(
-        {MakeComparison(">=", column("data_timestamp"), MakeConstant(Value::Instant(since))),
-         MakeComparison("=", column("qualified_name"),
-                        MakeConstant(Value::String(qualified_name)))});
-  };
-  std::vector<Summary> summaries;
-  for (const Row& row : rows_.Newest(condition, kMostRefreshes, run)) {
-    const auto value = [&](const char* column) { return row[rows_.PositionOf(column)]; };
-    Summary summary{value("state"), value("state_code"), value("state_message"),
-                    value("data_timestamp").Get<Micros>(), value("refresh_end_time").Get<Micros>()};
-    if (const Value target = value("completion_target"); !target.is_null()) {
-      summary.completion_target = target.Get<Micros>();
-    }
-    summaries.push_back(std::move(summary));
-  }
-  return summaries;
 }
 
 std::vector<Row> RefreshHistory::List(const HistoryArguments& arguments, StatementRun& run) const {

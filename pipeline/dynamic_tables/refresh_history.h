@@ -4,6 +4,7 @@
 #include <string>
 
 #include "pipeline/dynamic_tables/refresh.h"
+#include "pipeline/dynamic_tables/refresh_summaries.h"
 #include "pipeline/runtime/history.h"
 
 namespace freshet {
@@ -46,23 +47,14 @@ class RefreshHistory {
   // NULL unless the table is being refreshed.
   Value ExecutingQueryId(ObjectId table) const;
 
-  struct Summary {
-    Value state;
-    Value code;
-    Value message;
-    Micros data_timestamp = 0;
-    Micros ended = 0;
-    std::optional<Micros> completion_target;
-  };
-  // One table's latest refreshes, newest first.
-  std::vector<Summary> Summaries(const std::string& qualified_name, Micros since,
-                                 StatementRun& run) const;
+  RefreshSummaries& summaries() { return summaries_; }
 
  private:
   std::vector<Row> List(const HistoryArguments& arguments, StatementRun& run) const;
 
   Background& background_;
   History rows_;
+  RefreshSummaries summaries_;
   mutable std::mutex mutex_;
   std::map<ObjectId, NamedValues> executing_;
 };

@@ -15,8 +15,6 @@
 namespace freshet {
 namespace {
 
-constexpr Micros kKeptFor = 7 * kDay;
-
 constexpr int64_t kMostRows = 10'000;
 
 ObjectId TableNamed(const std::string& name, Store& store) {
@@ -190,6 +188,27 @@ Generator<Batch> History::All(StatementRun& run) const {
   for (size_t morsel = 0; morsel < rows->morsels(); ++morsel) {
     Generator<Batch> batches = rows->Read(morsel);
     while (std::optional<Batch> batch = batches.Next()) co_yield std::move(*batch);
+  }
+}
+
+// It takes the partitions of the present, so no purge of older versions can fail it.
+void History::Read(const Transaction& transaction, Span span,
+                   const std::vector<std::string_view>& columns,
+                   const std::function<void(const Batch&)>& visit) const {
+  std::vector<StoredColumn> read;
+  for (const std::string_view name : columns) read.push_back(stored_[PositionOf(name)]);
+  read.push_back(RowIdColumn());
+  const RowSet gained{RowSet::Kind::kGained, span.after, transaction.snapshot()->version};
+  for (const PartitionScan& present : transaction.Scan(table_, RowSet::AsOf(gained.through))) {
+    const Partition& partition = present.partition();
+    const ColumnStats* times = partition.segment->StatsOf(stored_[time_column_].id);
+    const bool is_outside =
+        times != nullptr && !times->min.is_null() &&
+        (times->max.Get<Micros>() < span.from || times->min.Get<Micros>() >= span.to);
+    if (is_outside || !PartitionScan::MayHold(partition, gained)) continue;
+    const PartitionScan scan(partition, gained);
+    Generator<Batch> batches = scan.Read(read);
+    while (const std::optional<Batch> batch = batches.Next()) visit(*batch);
   }
 }
 

@@ -46,6 +46,15 @@ class History {
     std::vector<const char*> path = {"database_name", "schema_name", "name"};
   };
 
+  // The events that were committed after a version, and whose times are in [from, to).
+  struct Span {
+    Version after = 0;
+    Micros from = INT64_MIN;
+    Micros to = INT64_MAX;
+  };
+
+  static constexpr Micros kKeptFor = 7 * kDay;
+
   // `time_column` decides the order and the age.
   History(Background& background, std::string name, Fields fields, std::string_view time_column,
           Subject subject);
@@ -59,6 +68,10 @@ class History {
                           std::vector<Row> unstored = {}) const;
   // In no order. The run must outlive the result.
   Generator<Batch> All(StatementRun& run) const;
+  // Visits the named columns and then the row id, in no order and whoever may read them. Events of
+  // other times may be among them.
+  void Read(const Transaction& transaction, Span span, const std::vector<std::string_view>& columns,
+            const std::function<void(const Batch&)>& visit) const;
 
  private:
   // The fields, then the row id and the address.
