@@ -8,6 +8,7 @@
 #include "types/integer_bounds.h"
 #include "types/keys.h"
 #include "types/stored_time.h"
+#include "types/string_bytes.h"
 
 namespace freshet {
 namespace {
@@ -48,9 +49,13 @@ class MemorySegment final : public Segment {
 
 template <typename T>
 void FindBounds(const Vector& values, ColumnStats& stats) {
-  const auto less = [&values](T a, T b) {
+  const auto less = [type = values.type().id](T a, T b) {
     if constexpr (std::is_same_v<T, Int128>) {
-      return OrderedInteger(values.type().id, a) < OrderedInteger(values.type().id, b);
+      return OrderedInteger(type, a) < OrderedInteger(type, b);
+    } else if constexpr (std::is_same_v<T, Text>) {
+      // The first bytes mostly decide, which spares a call.
+      const bool starts_alike = a.empty() || b.empty() || a[0] == b[0];
+      return starts_alike ? a < b : static_cast<uint8_t>(a[0]) < static_cast<uint8_t>(b[0]);
     } else {
       return a < b;
     }
@@ -68,7 +73,8 @@ void FindBounds(const Vector& values, ColumnStats& stats) {
       if (value != value) return;  // NaN has its place in SQL's order, but not in the machine's.
     }
     if (!bounds) bounds.emplace(value, value);
-    bounds = {std::min(bounds->first, value, less), std::max(bounds->second, value, less)};
+    if (less(bounds->second, value)) bounds->second = value;
+    if (less(value, bounds->first)) bounds->first = value;
   }
   if (!bounds) return;
   if constexpr (std::is_same_v<T, Text>) {
@@ -84,12 +90,13 @@ void FindBounds(const Vector& values, ColumnStats& stats) {
 }  // namespace
 
 ColumnStats Summarize(const Vector& values) {
-  const Vector flat = CanonicalKey(values).Flatten();
+  const bool has_bounds = !values.type().IsSemiStructured() && !values.type().IsCollated();
+  const Vector flat = (has_bounds ? CanonicalKey(values) : values).Flatten();
   ColumnStats stats{.most_distinct = flat.size()};
   if (flat.nulls() != nullptr) {
     stats.null_count = std::count(flat.nulls(), flat.nulls() + flat.size(), true);
   }
-  if (!flat.type().IsSemiStructured() && !flat.type().IsCollated()) {
+  if (has_bounds) {
     WithPhysical(flat.physical(), [&]<typename T>() { FindBounds<T>(flat, stats); });
   }
   return stats;
@@ -104,9 +111,7 @@ std::vector<Type> StoredRows::types() const {
 size_t StoredRows::bytes() const {
   size_t total = 0;
   for (const Vector& column : batch.columns) {
-    total += batch.size * WidthOf(column.physical());
-    if (column.physical() != Physical::kText) continue;
-    for (size_t row = 0; row < batch.size; ++row) total += column.Get<Text>(row).size();
+    total += batch.size * WidthOf(column.physical()) + StringBytes(column);
   }
   return total;
 }

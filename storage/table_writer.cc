@@ -37,7 +37,10 @@ void TableWriter::Put(Batch rows, const Vector& ids, const Vector& is_update) {
     const size_t count = RowsWithin(rows.Slice(begin, most), kPartitionBytes);
     pending_.Append(rows.Slice(begin, count));
     begin += count;
-    if (pending_.size() == kPartitionRows || pending_.bytes() >= kPartitionBytes) Seal();
+    if (pending_.size() < kPartitionRows && pending_.bytes() < kPartitionBytes) continue;
+    const size_t sealed_rows = pending_.size();
+    Seal();
+    pending_.Reserve(sealed_rows);
   }
 }
 

@@ -32,7 +32,7 @@ int64_t ToDays(CivilDate date) {
 
 bool IsValidDate(CivilDate date) {
   return date.year >= 1 && date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-         date.day <= DaysInMonth(date.year, date.month);
+         (date.day <= 28 || date.day <= DaysInMonth(date.year, date.month));
 }
 
 int DaysInMonth(int64_t year, int month) {

@@ -96,6 +96,36 @@ std::optional<Moment> ScanWithYearLast(TextScanner& scanner) {
   return OnDate(date, *time, offset, scanner);
 }
 
+// 2030-01-02, alone or with 03:04:05 and a fraction, has each field at a known place. Gives nothing
+// for any other form.
+std::optional<Moment> ReadIsoForm(Text text) {
+  constexpr size_t kDateSize = 10;
+  constexpr size_t kTimestampSize = 19;
+  if (text.size() < kDateSize || text[4] != '-' || text[7] != '-') return std::nullopt;
+  bool are_digits = true;
+  const auto two_digits = [&](size_t at) {
+    are_digits &= IsDigit(text[at]) && IsDigit(text[at + 1]);
+    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  };
+  const CivilDate date{two_digits(0) * 100 + two_digits(2), two_digits(5), two_digits(8)};
+  int64_t time_nanos = 0;
+  TextScanner rest(text.substr(kDateSize));
+  if (text.size() >= kTimestampSize) {
+    const bool has_marks =
+        (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':';
+    const int hour = two_digits(11);
+    const int minute = two_digits(14);
+    const int second = two_digits(17);
+    if (!has_marks || hour > 23 || minute > 59 || second > 59) return std::nullopt;
+    time_nanos = (hour * kHour + minute * kMinute + second * kSecond) * kNanosPerMicro;
+    rest = TextScanner(text.substr(kTimestampSize));
+    if (rest.Take('.')) time_nanos += rest.TakeBillionths();
+  }
+  if (!are_digits) return std::nullopt;
+  const bool may_have_zone = text.size() >= kTimestampSize && !rest.AtEnd();
+  return OnDate(date, time_nanos, may_have_zone ? ScanZone(rest) : std::nullopt, rest);
+}
+
 bool IsWholeNumber(Text text) {
   TextScanner scanner(text);
   scanner.Take('-');
@@ -130,6 +160,7 @@ void AppendFraction(int64_t nanos, std::string& out) {
 }  // namespace
 
 std::optional<Moment> ParseTimestamp(Text text) {
+  if (const std::optional<Moment> usual = ReadIsoForm(text)) return usual;
   text = TrimBlanks(text);
   if (IsWholeNumber(text)) {
     const std::optional<Int128> count = ParseDecimal(text, 0);

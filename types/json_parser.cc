@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "types/digits.h"
 #include "types/json.h"
 #include "types/strings.h"
 #include "types/utf8.h"
@@ -18,6 +19,12 @@ constexpr auto kIsInBareToken = [](char c) {
 };
 
 bool IsQuote(char c) { return c == '"' || c == '\''; }
+
+// Between two tokens there is seldom more than one.
+[[gnu::always_inline]] inline void SkipJsonBlanks(TextScanner& scanner) {
+  scanner.Take(' ');
+  if (scanner.Peek() <= ' ') scanner.SkipBlanks();
+}
 
 bool IsHexDigit(char c) { return IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
 
@@ -68,7 +75,7 @@ JsonResult JsonParser::ParsePrefix(Text input, bool more_may_follow) {
   scanner_ = TextScanner(input);
   more_may_follow_ = more_may_follow;
   result_ = {};
-  scanner_.SkipBlanks();
+  SkipJsonBlanks(scanner_);
   if (scanner_.AtEnd()) {
     result_.status = Status::kBlank;
   } else if (ReadValue(0)) {
@@ -97,16 +104,16 @@ bool JsonParser::ReadValue(int depth) {
 bool JsonParser::ReadArray(int depth) {
   scanner_.Take('[');
   builder_.BeginArray();
-  scanner_.SkipBlanks();
+  SkipJsonBlanks(scanner_);
   if (!scanner_.Take(']')) {
     do {
-      scanner_.SkipBlanks();
+      SkipJsonBlanks(scanner_);
       if (scanner_.Peek() == ',' || scanner_.Peek() == ']') {
         builder_.Add(Variant());
       } else if (!ReadValue(depth)) {
         return false;
       }
-      scanner_.SkipBlanks();
+      SkipJsonBlanks(scanner_);
     } while (scanner_.Take(','));
     if (!scanner_.Take(']')) return Expected("a comma or ]");
   }
@@ -118,10 +125,10 @@ bool JsonParser::ReadObject(int depth) {
   scanner_.Take('{');
   builder_.BeginObject();
   do {
-    scanner_.SkipBlanks();
+    SkipJsonBlanks(scanner_);
     if (scanner_.Peek() == '}') break;
     if (!ReadMember(depth)) return false;
-    scanner_.SkipBlanks();
+    SkipJsonBlanks(scanner_);
   } while (scanner_.Take(','));
   if (scanner_.Peek() != '}') return Expected("a comma or }");
   const std::optional<std::string> repeated_key = builder_.EndObject();
@@ -140,9 +147,9 @@ bool JsonParser::ReadMember(int depth) {
     if (key.empty()) return Expected("a key");
   }
   builder_.AddKey(key);
-  scanner_.SkipBlanks();
+  SkipJsonBlanks(scanner_);
   if (!scanner_.Take(':')) return Expected("a colon");
-  scanner_.SkipBlanks();
+  SkipJsonBlanks(scanner_);
   return ReadValue(depth);
 }
 
@@ -217,6 +224,10 @@ bool JsonParser::AddNumber(Text token) {
       builder_.AddNumber({octal, 0});
       return true;
     }
+  }
+  if (const int64_t small = ValueOfFewDigits(token); small >= 0) {
+    builder_.AddNumber({small, 0});
+    return true;
   }
   const bool has_exponent = token.find('e') != Text::npos || token.find('E') != Text::npos;
   if (const std::optional<Decimal> exact = has_exponent ? std::nullopt : ParseExactDecimal(token)) {

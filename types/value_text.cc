@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
+#include "types/digits.h"
 #include "types/interval.h"
 #include "types/json.h"
 #include "types/postgres_array.h"
@@ -30,13 +31,46 @@ void ParseEach(const Vector& texts, Vector& result, Parse parse) {
   }
 }
 
+// Nearly all numbers in files are a few digits, and have all their decimals or none. Gives -1 for
+// any other. Requires: scale <= 8.
+int64_t UsualMagnitude(Text text, size_t scale) {
+  if (scale == 0) {
+    if (text.size() <= 8) return ValueOfFewDigits(text);
+    const int64_t high = ValueOfFewDigits({text.data(), text.size() - 8});
+    const int64_t low = ValueOfFewDigits({text.end() - 8, 8});
+    return (high | low) < 0 ? -1 : high * 100'000'000 + low;
+  }
+  const bool has_point = text.size() > scale && text[text.size() - scale - 1] == '.';
+  const int64_t whole = ValueOfFewDigits({text.data(), text.size() - (has_point ? scale + 1 : 0)});
+  const int64_t fraction = has_point ? ValueOfFewDigits({text.end() - scale, scale}) : 0;
+  return (whole | fraction) < 0 ? -1 : whole * static_cast<int64_t>(kPowersOfTen[scale]) + fraction;
+}
+
 Vector ParseNumbers(const Vector& texts, Type type) {
-  const auto parse = [type](Text text) {
-    const std::optional<Int128> value = ParseDecimal(text, type.scale);
-    return value && FitsPrecision(*value, type.precision) ? value : std::nullopt;
-  };
   Vector result = Vector::Allocate(type, texts.size());
-  ParseEach<Int128>(texts, result, parse);
+  const auto limit = static_cast<uint64_t>(kPowersOfTen[std::min<int>(type.precision, 18)]);
+  const bool may_be_usual = type.scale <= 8;
+  const Vector flat = texts.Flatten();
+  const std::span<const Text> all(flat.data<Text>(), flat.size());
+  const bool* nulls = flat.nulls();
+  for (size_t row = 0; row < all.size(); ++row) {
+    if (nulls != nullptr && nulls[row]) {
+      result.SetNull(row);
+      continue;
+    }
+    Text digits = all[row];
+    const bool is_negative = digits.starts_with('-');
+    digits.remove_prefix(is_negative ? 1 : 0);
+    const int64_t usual = may_be_usual ? UsualMagnitude(digits, type.scale) : -1;
+    if (static_cast<uint64_t>(usual) < limit) {
+      result.SetWide(row, is_negative ? -usual : usual);
+    } else if (const std::optional<Int128> value = ParseDecimal(all[row], type.scale);
+               value && FitsPrecision(*value, type.precision)) {
+      result.SetWide(row, *value);
+    } else {
+      result.SetNull(row);
+    }
+  }
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include "loading/copy/row_maker.h"
 #include "loading/formats/csv_splitter.h"
 #include "loading/formats/members.h"
+#include "types/integer_bounds.h"
 #include "types/strings.h"
 #include "types/text_scanner.h"
 #include "types/value_text.h"
@@ -127,6 +128,10 @@ class RowMaker::Attempt {
   void RejectShortYears(const Vector& values, const Selection& rows, const auto& reject) const {
     const bool has_years = values.type().id == TypeId::kDate || values.type().IsTimestamp();
     if (!has_years || maker_.format_.kind == FileFormat::Kind::kParquet) return;
+    const bool are_all_since_1970 =
+        values.physical() == Physical::kInt64 && values.base_size() > 0 &&
+        IntegerBounds({values.data<int64_t>(), values.base_size()}).first >= 0;
+    if (are_all_since_1970) return;
     for (uint32_t row = 0; row < rows.size(); ++row) {
       const Text record = records_.origins[rows[row]].written;
       const std::optional<int> year = ShortYearIn(values, row, record);

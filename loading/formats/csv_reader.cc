@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "loading/formats/csv_checks.h"
+#include "loading/formats/plain_lines.h"
 #include "loading/formats/text_decoding.h"
 #include "loading/formats/text_window.h"
 #include "storage/partition.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kMostFields = 10'000;
 constexpr size_t kMostHeaderBytes = 64 << 10;
+constexpr size_t kMostPlainBytes = 256 << 10;  // At one go.
 constexpr size_t kLeastPartBytes = 64 << 10;
 constexpr size_t kMostPartBytes = 8 << 20;
 
@@ -26,6 +28,7 @@ class CsvReader final : public RecordReader {
         window_(std::move(window)),
         splitter_(format.csv,
                   layout.fields == 0 || format.parse_header ? kMostFields : layout.fields),
+        plain_lines_(is_snowflake_ ? PlainLines::For(format.csv) : std::nullopt),
         width_(layout.fields),
         unskipped_(format.skip_header) {}
 
@@ -43,6 +46,9 @@ class CsvReader final : public RecordReader {
   const CsvRecord* Split(Records& records);
   void Consume(const CsvRecord& record);
   void Take(const CsvRecord& record, Records& records);
+  // Takes what PlainLines can split, and returns how many records that was.
+  size_t TakePlainLines(Records& records);
+  void FindNulls(Vector& texts, size_t first, size_t count) const;
   bool IsSkipped(const CsvRecord& record);
   void Inspect(const CsvRecord& record, RecordOrigin& origin, SuspectRecords& suspects);
   std::optional<RecordFault> FaultOf(const CsvRecord& record, const RecordOrigin& origin) const;
@@ -53,6 +59,7 @@ class CsvReader final : public RecordReader {
   const bool is_snowflake_;
   TextWindow window_;
   CsvSplitter splitter_;
+  std::optional<PlainLines> plain_lines_;
   std::shared_ptr<std::deque<std::string>> copies_;  // Of the batch being read.
   std::shared_ptr<const std::vector<std::string>> header_;
   size_t width_;
@@ -70,10 +77,17 @@ Records CsvReader::Next() {
   records.header = header_;
   records.windows.push_back(window_.memory());
   records.fields.size = kBatchRows;
+  records.origins.reserve(std::min(kBatchRows, window_.rest().size() / 16));
   for (size_t i = 0; i < width_; ++i) {
     records.fields.columns.push_back(Vector::Allocate(TypeId::kText, kBatchRows));
   }
-  while (!records.is_full() && !records.is_last) {
+  // Where most lines are not plain, the attempts become ever rarer.
+  size_t pause = 0;
+  for (size_t unplain = 0; !records.is_full() && !records.is_last; --unplain) {
+    if (unplain == 0) {
+      unplain = pause = TakePlainLines(records) > 1 ? 1 : 2 * pause + 1;
+      if (records.is_full()) break;
+    }
     const CsvRecord* record = Split(records);
     records.is_last = record == nullptr;
     if (record != nullptr) Take(*record, records);
@@ -206,6 +220,44 @@ void CsvReader::Take(const CsvRecord& record, Records& records) {
   records.origins.push_back(origin);
   records.bytes += width_ * sizeof(Text);
   Consume(record);
+}
+
+size_t CsvReader::TakePlainLines(Records& records) {
+  if (!plain_lines_ || is_first_ || width_ < 2 || usual_fields_ == 0) return 0;
+  const size_t first = records.origins.size();
+  std::vector<Text*> columns;
+  for (Vector& texts : records.fields.columns)
+    columns.push_back(texts.mutable_data<Text>() + first);
+  const Text rest = window_.rest().substr(0, kMostPlainBytes);
+  if (window_.HasInvalidBytes(rest)) return 0;
+  const size_t room = kBatchRows - records.count();
+  const std::vector<uint32_t> sizes = plain_lines_->Split(rest, columns, room);
+  for (const uint32_t size : sizes) {
+    records.origins.push_back(
+        {{window_.rest().data(), size}, window_.line(), window_.offset(), records.count()});
+    records.bytes += size + width_ * sizeof(Text);
+    window_.Consume(size, 1);
+  }
+  for (size_t i = 0; i < width_; ++i) {
+    if (sizes.size() < room) columns[i][sizes.size()] = {};
+    FindNulls(records.fields.columns[i], first, sizes.size());
+  }
+  return sizes.size();
+}
+
+void CsvReader::FindNulls(Vector& texts, size_t first, size_t count) const {
+  const auto find = [&](Text null) {
+    Text* fields = texts.mutable_data<Text>();
+    for (size_t row = first; row < first + count; ++row) {
+      const Text field = fields[row];
+      if (field.size() != null.size() || (!null.empty() && field[0] != null[0])) continue;
+      if (field != null) continue;
+      fields[row] = {};
+      texts.SetNull(row);
+    }
+  };
+  if (format_.empty_field_as_null) find("");
+  for (const std::string& null : format_.null_if) find(null);
 }
 
 bool CsvReader::IsSkipped(const CsvRecord& record) {

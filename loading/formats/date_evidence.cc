@@ -44,6 +44,9 @@ void DateEvidence::Add(const Vector& values) {
     const Variant member(values.Get<Text>(row));
     if (values.IsNull(row) || (is_json && member.kind() != VariantKind::kString)) continue;
     const Text text = TrimBlanks(is_json ? member.string() : values.Get<Text>(row));
+    const bool starts_with_year =
+        text.size() > 4 && text[4] == '-' && IsDigit(text[1]) && IsDigit(text[2]);
+    if (starts_with_year) continue;
     if (!number_ && IsUnlikelyEpoch(text)) number_ = text;
     Text rest = text;
     const std::optional<int> month = TakeDateField(rest);

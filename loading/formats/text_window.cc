@@ -4,17 +4,31 @@
 
 #include "loading/formats/text_decoding.h"
 #include "types/error.h"
+#include "types/simd.h"
 #include "types/strings.h"
 #include "types/value_size.h"
 
 namespace freshet {
 namespace {
 constexpr size_t kLeastGrowthBytes = 128 << 10;
+
+FRESHET_SIMD int64_t CountLineFeeds(Text text) {
+  constexpr size_t kStride = 128;  // Its count fits in a byte, as the vector's lanes are.
+  int64_t count = 0;
+  for (; text.size() >= kStride; text.remove_prefix(kStride)) {
+    uint8_t some = 0;
+    for (size_t at = 0; at < kStride; ++at) some += text[at] == '\n' ? 1 : 0;
+    count += some;
+  }
+  for (size_t at = text.find('\n'); at != Text::npos; at = text.find('\n', at + 1)) ++count;
+  return count;
 }
 
+}  // namespace
+
 int64_t CountLineEnds(Text text) {
-  int64_t count = 0;
-  for (size_t at = text.find('\n'); at != Text::npos; at = text.find('\n', at + 1)) ++count;
+  if (text.size() <= 1) return static_cast<int64_t>(LineEndAt(text));
+  int64_t count = CountLineFeeds(text);
   for (size_t at = text.find('\r'); at != Text::npos; at = text.find('\r', at + 1)) {
     if (!text.substr(at).starts_with("\r\n")) ++count;
   }
