@@ -131,6 +131,14 @@ double Estimator::ColumnDistinct(const PlanPtr& plan, ColumnId column) {
     return transaction_.store().distinct_counts().Estimate(scan->table, scan->stored[position],
                                                            transaction_.Scan(scan->table, {}));
   }
+  if (plan->As<op::UnionAll>() != nullptr) {
+    // The largest input stands for all. A column that is a key there is taken for one throughout.
+    const PlanPtr& largest = *std::ranges::max_element(
+        plan->inputs, {}, [this](const PlanPtr& each) { return Rows(each); });
+    const double distinct = ColumnDistinct(largest, largest->columns[position].id);
+    if (2 * distinct >= Rows(largest)) return std::max({1.0, distinct, Rows(plan)});
+    return std::max(distinct, static_cast<double>(plan->inputs.size()));
+  }
   ExprPtr source;
   if (const auto* project = plan->As<op::Project>()) source = project->exprs[position];
   const auto* aggregate = plan->As<op::Aggregate>();

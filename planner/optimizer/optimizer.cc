@@ -65,8 +65,8 @@ PlanPtr Optimize(const PlanPtr& plan, Estimator& estimator, EvalContext& context
   const PlanPtr folded = RewriteNodes(
       InlineShared(plan), [&](const PlanPtr& node) { return UseTopK(FoldNode(node, context)); });
   const PlanPtr ordered =
-      OrderJoins(RewriteNodes(PushFilters(folded), CutExistenceTest), estimator);
-  return PruneColumns(ReadPathsEarly(ReadMembers(ordered)));
+      OrderJoins(RewriteNodes(FilterShared(PushFilters(folded)), CutExistenceTest), estimator);
+  return PruneAllColumns(ReadPathsEarly(ReadMembers(ordered)));
 }
 
 }  // namespace freshet

@@ -17,6 +17,10 @@ PlanPtr InlineShared(const PlanPtr& plan);
 // joins into inner ones, and tells a ranking window how many rows of each partition are wanted.
 PlanPtr PushFilters(const PlanPtr& plan);
 
+// If every reader of an op::Shared filters a column, has it compute only the rows that one wants.
+// Requires: PushFilters() came before.
+PlanPtr FilterShared(const PlanPtr& plan);
+
 // Within each run of inner joins, joins the inputs that give the fewest rows first.
 PlanPtr OrderJoins(const PlanPtr& plan, Estimator& estimator);
 
@@ -31,8 +35,11 @@ PlanPtr ReadMembers(const PlanPtr& plan);
 // Tells each table source which of its columns the query reads as dates. ReadMembers() calls it.
 PlanPtr NoteDates(const PlanPtr& plan);
 
-// Drops the columns that nothing reads, and what computes them.
+// Drops the columns that nothing reads, and what computes them. An op::Shared keeps all of its own,
+// since a dynamic table may have stored them.
 PlanPtr PruneColumns(const PlanPtr& plan);
+// The same, but an op::Shared keeps only those that one of its readers needs.
+PlanPtr PruneAllColumns(const PlanPtr& plan);
 
 // (a AND b) OR (a AND c) gives a, and b OR c. Other conditions give their conjuncts.
 std::vector<ExprPtr> FactorConjuncts(const ExprPtr& condition);

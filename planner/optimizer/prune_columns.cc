@@ -46,7 +46,29 @@ class Pruner {
     return Select(Prune(plan, needed), columns);
   }
 
+  // Learns what the readers of each op::Shared need of it. Without this, it keeps all its columns.
+  void Survey(const PlanPtr& root) {
+    std::vector<PlanPtr> shared;
+    ForEachNode(root, [&](const PlanPtr& node) {
+      if (node->As<op::Shared>() != nullptr) shared.push_back(node);
+    });
+    if (shared.empty()) return;
+    is_surveying_ = true;
+    Exactly(root, root->columns);
+    // Each comes after all its readers.
+    for (auto node = shared.rbegin(); node != shared.rend(); ++node) {
+      if (needed_of_shared_.contains(*node)) Exactly((*node)->inputs[0], KeptOf(*node));
+    }
+    is_surveying_ = false;
+  }
+
  private:
+  PlanColumns KeptOf(const PlanPtr& shared) const {
+    const auto needed = needed_of_shared_.find(shared);
+    if (needed == needed_of_shared_.end()) return shared->columns;
+    return NeededOf(shared->columns, needed->second);
+  }
+
   PlanPtr Prune(const PlanPtr& plan, const Needed& needed) {
     return std::visit([&](const auto& op) { return Rule(plan, op, needed); }, plan->op);
   }
@@ -114,8 +136,14 @@ class Pruner {
     return MakePlan(all, std::move(inputs), NeededOf(plan->columns, needed));
   }
 
-  PlanPtr Rule(const PlanPtr& plan, op::Shared /*shared*/, const Needed& /*needed*/) {
-    if (!shared_.contains(plan)) shared_[plan] = KeepAll(*plan);
+  PlanPtr Rule(const PlanPtr& plan, op::Shared /*shared*/, const Needed& needed) {
+    if (is_surveying_) {
+      needed_of_shared_[plan].insert(needed.begin(), needed.end());
+      return plan;
+    }
+    if (!shared_.contains(plan)) {
+      shared_[plan] = WithInputs(*plan, {Exactly(plan->inputs[0], KeptOf(plan))});
+    }
     return shared_[plan];
   }
 
@@ -150,10 +178,18 @@ class Pruner {
   }
 
   std::unordered_map<PlanPtr, PlanPtr> shared_;
+  std::unordered_map<PlanPtr, Needed> needed_of_shared_;
+  bool is_surveying_ = false;
 };
 
 }  // namespace
 
 PlanPtr PruneColumns(const PlanPtr& plan) { return Pruner().Exactly(plan, plan->columns); }
+
+PlanPtr PruneAllColumns(const PlanPtr& plan) {
+  Pruner pruner;
+  pruner.Survey(plan);
+  return pruner.Exactly(plan, plan->columns);
+}
 
 }  // namespace freshet
