@@ -50,6 +50,7 @@ class WindowDelta {
     const PlanColumn is_lost = context_.columns.Add("is_lost", TypeId::kBoolean);
     StretchFinder finder(MarkIds(stored_, lost_, is_lost, context_.columns), axis,
                          window_.order_by[0].order, *context_.fetcher, context_.columns);
+    if (IsTooLargeToSearch(finder.table_rows().value_or(0))) return std::nullopt;
     if (!finder.AddSpots(changed_, axis, MarginOf(*reach_))) return RedoPartitions();
 
     const size_t few_rows = kSmallPartitionRows * (finder.keys() + 1);
@@ -65,6 +66,15 @@ class WindowDelta {
   }
 
  private:
+  // Finding the stretch around a changed row costs about as much as recomputing two rows.
+  bool IsTooLargeToSearch(double stored_rows) const {
+    const size_t lost = MostRowsHeld(*lost_);
+    const size_t gained = MostRowsHeld(*gained_);
+    return lost != kAnyRows && gained != kAnyRows &&
+           lost + gained > context_.most_redone_rows / 2 &&
+           3 * static_cast<double>(lost + gained) > stored_rows;
+  }
+
   PlanPtr OfTouched(const PlanPtr& rows) const {
     return MatchKeys(JoinKind::kSemi, rows, window_.partition_by, changed_, window_.partition_by,
                      context_.columns);
