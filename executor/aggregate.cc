@@ -17,6 +17,7 @@
 #include "planner/conditions.h"
 #include "planner/forms.h"
 #include "types/forms.h"
+#include "types/sort_by_runs.h"
 
 namespace freshet {
 namespace {
@@ -108,7 +109,7 @@ void KeepRows(const Selection& rows, Selection& groups, Batch& arguments) {
   arguments = arguments.Select(rows);
 }
 
-// The rows by group, and in order within each. They often come nearly so, as by id or by time.
+// The rows by group, and in order within each.
 Selection SortedInGroups(const Selection& groups, size_t count, const RowComparator& comparator) {
   Selection ends(count + 1);
   for (const uint32_t group : groups) ++ends[group + 1];
@@ -117,11 +118,7 @@ Selection SortedInGroups(const Selection& groups, size_t count, const RowCompara
   for (uint32_t row = 0; row < groups.size(); ++row) order[ends[groups[row]]++] = row;
   const auto less = [&](uint32_t a, uint32_t b) { return comparator.Less(a, b); };
   for (size_t group = 0, begin = 0; group < count; begin = ends[group++]) {
-    const std::span<uint32_t> rows(order.data() + begin, ends[group] - begin);
-    auto unsorted = std::ranges::is_sorted_until(rows, less);
-    if (unsorted - rows.begin() < std::ssize(rows) / 2) unsorted = rows.begin();
-    std::ranges::sort(unsorted, rows.end(), less);
-    std::ranges::inplace_merge(rows, unsorted, less);
+    SortByRuns({order.data() + begin, ends[group] - begin}, less);
   }
   return order;
 }

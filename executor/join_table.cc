@@ -57,13 +57,19 @@ void JoinTable::PrepareForManyProbes() {
 }
 
 Selection JoinTable::FindGroups(const Batch& key) const {
-  if (!groups_by_key_.empty() && IsPlainInteger(key.columns[0])) {
+  if (!groups_by_key_.empty() && key.columns[0].physical() == Physical::kInt64) {
     const Vector flat = key.columns[0].Flatten();
     const auto* values = flat.data<uint64_t>();
     const uint64_t beyond = groups_by_key_.size() - 1;
     Selection groups(key.size);
     for (size_t row = 0; row < key.size; ++row) {
       groups[row] = groups_by_key_[std::min(values[row] - least_key_, beyond)];
+    }
+    // None of the table's keys is NULL.
+    if (const bool* nulls = flat.nulls()) {
+      for (size_t row = 0; row < key.size; ++row) {
+        groups[row] = nulls[row] ? KeyTable::kAbsent : groups[row];
+      }
     }
     return groups;
   }
@@ -95,9 +101,10 @@ Generator<JoinTable::Pairs> JoinTable::Expand(const Selection& groups,
 }
 
 JoinTable::Pairs JoinTable::UniquePairs(const Selection& groups) const {
-  Pairs pairs{Selection(groups.size()), Selection(groups.size())};
-  size_t count = 0;
-  for (uint32_t row = 0; row < groups.size(); ++row) {
+  Pairs pairs{AllRows(groups.size()), groups};
+  // Often all have a match, since the scan has dropped the others.
+  auto count = static_cast<uint32_t>(std::ranges::find(groups, KeyTable::kAbsent) - groups.begin());
+  for (uint32_t row = count; row < groups.size(); ++row) {
     pairs.probe[count] = row;
     pairs.build[count] = groups[row];
     count += groups[row] != KeyTable::kAbsent ? 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,8 +13,10 @@ inline bool IsPlainInteger(const Vector& values) {
 }
 
 // A KeyTable with a short cut. Where each part of the key is an integer in a narrow range, or has a
-// small dictionary, a row's parts make a code that indexes an array of the numbers already given.
-// Only a code's first rows are hashed and compared. For one thread at a time.
+// dictionary that is small or serves many batches, a row's parts make a code that indexes an array
+// of the numbers already given. Only a code's first rows are hashed and compared. The columns that
+// a join takes from its built side are dictionaries with the same indices, and count as one part.
+// For one thread at a time.
 class KeyNumberer {
  public:
   explicit KeyNumberer(std::span<const Type> types) : table_(types) {}
@@ -29,6 +32,8 @@ class KeyNumberer {
     Vector dictionary;
     int64_t least = 0;
     uint32_t count = 0;
+    bool has_null = false;         // Of an integer. Its digit is `count`.
+    std::optional<size_t> leader;  // The part with the same indices, whose digit serves this too.
   };
 
   Selection Hashed(std::span<const Vector> key, size_t rows);
@@ -37,10 +42,13 @@ class KeyNumberer {
   // Chooses codings that cover the rows, and forgets all codes. Returns false if that would not
   // pay.
   bool Recode(std::span<const Vector> key);
+  // Nothing if the part has none.
+  std::optional<Coding> CodingOf(std::span<const Vector> key, size_t part) const;
 
   KeyTable table_;
   std::vector<Coding> codings_;
-  Selection numbers_;  // By code.
+  std::vector<Vector> last_hashed_;  // The key of the last batch that had no codes.
+  Selection numbers_;                // By code.
   size_t rows_since_recoding_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "executor/spill.h"
 #include "executor/window_frames.h"
 #include "functions/evaluator.h"
+#include "types/sort_by_runs.h"
 
 namespace freshet {
 namespace {
@@ -45,6 +46,11 @@ class Window {
                         AllRows(bucket.size));
     SortedPartitions sorted;
     Selection order;
+    if (!window_.rank_bound) {
+      order.reserve(bucket.size);
+      sorted.partitions.reserve(bucket.size);
+      sorted.peers.reserve(bucket.size);
+    }
     for (uint32_t group = 0; group < grouped.groups(); ++group) {
       if (group % kBatchRows == 0) context_.CheckCanceled();
       const std::span<uint32_t> rows = SortPartition(grouped.RowsOf(group), total);
@@ -56,7 +62,7 @@ class Window {
         do {
           ++next;
         } while (next < end && comparator.Compare(order[first], order[next]) == 0);
-        sorted.peers.resize(next, {first, next});
+        while (sorted.peers.size() < next) sorted.peers.push_back({first, next});
       }
     }
     if (!orders_.empty()) {
@@ -84,7 +90,7 @@ class Window {
     const bool is_cut = window_.rank_bound && *window_.rank_bound < std::ssize(rows) &&
                         window_.calls[0].function->name == "row_number";
     if (!is_cut) {
-      std::ranges::sort(rows, less);
+      SortByRuns(rows, less);
       return rows;
     }
     std::ranges::partial_sort(rows, rows.begin() + *window_.rank_bound, less);

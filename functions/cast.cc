@@ -11,6 +11,8 @@
 #include "functions/postgres/arrays.h"
 #include "functions/vectorize.h"
 #include "types/datetime_text.h"
+#include "types/integer_bounds.h"
+#include "types/map_values.h"
 #include "types/strings.h"
 #include "types/utf8.h"
 #include "types/value_text.h"
@@ -96,9 +98,24 @@ Vector ToNumbers(const KernelCall& call) {
   });
 }
 
+// The common case of DecimalToFloat(), for a whole batch. Nothing if it is not that.
+std::optional<Vector> TryDivideExactly(const Vector& values) {
+  const int scale = values.type().scale;
+  if (values.physical() != Physical::kInt64 || scale > 18 || values.size() == 0)
+    return std::nullopt;
+  const Vector flat = values.Flatten();
+  const auto [least, most] = IntegerBounds({flat.data<int64_t>(), flat.size()});
+  if (!FitsPrecision(least, 15) || !FitsPrecision(most, 15)) return std::nullopt;
+  const auto divisor = static_cast<double>(kPowersOfTen[scale]);
+  return MapValues<int64_t>(flat, TypeId::kFloat, [divisor](int64_t unscaled) {
+    return static_cast<double>(unscaled) / divisor;
+  });
+}
+
 Vector ToFloats(const KernelCall& call) {
   const TypeId source = call.arguments[0].type().id;
   if (source == TypeId::kNumber) {
+    if (std::optional<Vector> result = TryDivideExactly(call.arguments[0])) return *result;
     return MapRows(call, [](Decimal value) { return DecimalToFloat(value); });
   }
   if (source == TypeId::kBoolean) {

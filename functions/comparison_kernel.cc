@@ -8,6 +8,7 @@
 #include "types/error.h"
 #include "types/key_table.h"
 #include "types/keys.h"
+#include "types/simd.h"
 #include "types/variant.h"
 #include "types/vector_builder.h"
 
@@ -33,8 +34,8 @@ constexpr auto kIsLess = []<typename T>(T a, T b) {
 
 // Requires: `left` is flat, and `right` is flat or constant.
 template <typename T, typename Test>
-void TestEach(const Vector& left, const Vector& right, bool negate, bool* __restrict out,
-              Test test) {
+FRESHET_SIMD void TestEach(const Vector& left, const Vector& right, bool negate,
+                           bool* __restrict out, Test test) {
   const size_t rows = left.size();
   const T* a = left.data<T>();
   const T* b = right.data<T>();
@@ -76,7 +77,7 @@ Vector Compare(Vector left, Vector right, Relation relation, bool negate) {
   }
   left = left.Flatten();
   if (!right.is_constant()) right = right.Flatten();
-  Vector result = Vector::Allocate(TypeId::kBoolean, left.size());
+  Vector result = Vector::AllocateUnset(TypeId::kBoolean, Physical::kBool, left.size());
   bool* out = result.mutable_data<bool>();
   if (left.type().IsSemiStructured()) {
     Relate<Text>(left, right, relation, negate, out,

@@ -1,5 +1,6 @@
 #include "functions/digest.h"
 
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -60,7 +61,10 @@ void AppendInteger(Int128 number, std::string& bytes) {
   const int length = static_cast<int>(bits + 7) / 8;
   bytes +=
       static_cast<char>(number < 0 ? kIntegerOfNoBytes - 1 - length : kIntegerOfNoBytes + length);
-  for (int place = length - 1; place >= 0; --place) bytes += static_cast<char>(number >> 8 * place);
+  static_assert(std::endian::native == std::endian::little);
+  const std::array<uint64_t, 2> highest_first = {__builtin_bswap64(HighHalf(number)),
+                                                 __builtin_bswap64(LowHalf(number))};
+  bytes.append(reinterpret_cast<const char*>(highest_first.data() + 2) - length, length);
 }
 
 Int128 TakeInteger(Text& bytes, bool is_inverted) {

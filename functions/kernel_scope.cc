@@ -23,8 +23,17 @@ size_t FreeBytesLeft(const StringTally* tally) {
 
 void PropagateNulls(const Vector& argument, Vector& result) {
   if (argument.nulls() == nullptr) return;
-  bool* nulls = result.mutable_nulls();
-  for (size_t row = 0; row < result.size(); ++row) nulls[row] |= argument.IsNull(row);
+  // As bytes, the flags are taken many at a time.
+  auto* nulls = reinterpret_cast<uint8_t*>(result.mutable_nulls());
+  const auto* given = reinterpret_cast<const uint8_t*>(argument.nulls());
+  const size_t rows = result.size();
+  if (const uint32_t* indices = argument.indices()) {
+    for (size_t row = 0; row < rows; ++row) nulls[row] |= given[indices[row]];
+  } else if (argument.is_flat()) {
+    for (size_t row = 0; row < rows; ++row) nulls[row] |= given[row];
+  } else if (given[0] != 0) {
+    std::fill_n(nulls, rows, 1);
+  }
 }
 
 KernelScope::KernelScope(const KernelCall& call, Physical physical, uint32_t strict)

@@ -1,15 +1,23 @@
 #include "storage/row_moves.h"
 
+#include <array>
+#include <bit>
+
 namespace freshet {
 
 void RowMove::Follow(const Positions& positions, Positions& moved) const {
-  std::vector<uint16_t> live_before(kPartitionRows);
-  for (uint32_t row = 1; row < kPartitionRows; ++row) {
-    live_before[row] = live_before[row - 1] + (left_behind && (*left_behind)[row - 1] ? 0 : 1);
+  using Words = std::array<uint64_t, kPartitionRows / 64>;
+  const Words dead = left_behind ? std::bit_cast<Words>(*left_behind) : Words{};
+  std::array<uint32_t, kPartitionRows / 64> dead_before{};
+  for (size_t word = 1; word < dead.size(); ++word) {
+    dead_before[word] = dead_before[word - 1] + std::popcount(dead[word - 1]);
   }
-  positions.ForEachRun([&](uint32_t begin, uint32_t end) {
-    moved.AddRun(first + live_before[begin], first + live_before[end - 1] + 1);
-  });
+  const auto place_of = [&](uint32_t row) -> uint32_t {
+    const uint64_t earlier = (uint64_t{1} << row % 64) - 1;
+    return first + row - dead_before[row / 64] - std::popcount(dead[row / 64] & earlier);
+  };
+  positions.ForEachRun(
+      [&](uint32_t begin, uint32_t end) { moved.AddRun(place_of(begin), place_of(end - 1) + 1); });
 }
 
 void RowMoves::Add(const std::map<PartitionId, RowMove>& moves) {

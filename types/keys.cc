@@ -7,6 +7,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numeric>
 #include <string>
@@ -17,6 +18,7 @@
 #include "types/forms.h"
 #include "types/interval.h"
 #include "types/map_values.h"
+#include "types/sort_by_runs.h"
 #include "types/stored_time.h"
 #include "types/variant.h"
 #include "types/variant_builder.h"
@@ -142,6 +144,16 @@ void FoldInto(uint64_t& hash, uint64_t column_hash) {
   hash = (std::rotl(hash, 23) * 0x9e3779b97f4a7c15) ^ column_hash;
 }
 
+// Calls `loop` with a Vector::Index() that is made for the encoding.
+template <typename Loop>
+void WithPlaces(const Vector& values, Loop loop) {
+  if (const uint32_t* indices = values.indices()) {
+    loop([indices](size_t row) -> size_t { return indices[row]; });
+  } else {
+    loop([step = values.is_flat() ? 1U : 0U](size_t row) { return row * step; });
+  }
+}
+
 template <typename T>
 void HashColumn(const Vector& key, std::span<uint64_t> hashes) {
   const T* values = key.data<T>();
@@ -152,16 +164,41 @@ void HashColumn(const Vector& key, std::span<uint64_t> hashes) {
     const std::vector<uint64_t> of_base = HashKeys({&base, 1}, base.size());
     for (size_t row = 0; row < hashes.size(); ++row) FoldInto(hashes[row], of_base[key.Index(row)]);
   } else {
-    for (size_t row = 0; row < hashes.size(); ++row) {
-      FoldInto(hashes[row], key.IsNull(row) ? kNullHash : HashOne(values[key.Index(row)]));
-    }
+    WithPlaces(key, [&, nulls = key.nulls()](auto place_of) {
+      for (size_t row = 0; row < hashes.size(); ++row) {
+        const size_t place = place_of(row);
+        FoldInto(hashes[row],
+                 nulls != nullptr && nulls[place] ? kNullHash : HashOne(values[place]));
+      }
+    });
   }
+}
+
+// Most keys are short, and then two words that may overlap cover them.
+template <typename Word>
+bool SameEnds(Text a, Text b) {
+  const auto differs_at = [&](size_t at) {
+    Word x = 0;
+    Word y = 0;
+    std::memcpy(&x, a.data() + at, sizeof(x));
+    std::memcpy(&y, b.data() + at, sizeof(y));
+    return x ^ y;
+  };
+  return (differs_at(0) | differs_at(a.size() - sizeof(Word))) == 0;
+}
+
+inline bool SameBytes(Text a, Text b) {
+  if (a.size() != b.size()) return false;
+  if (a.size() < sizeof(uint32_t) || a.size() > 2 * sizeof(uint64_t)) return a == b;
+  return a.size() < sizeof(uint64_t) ? SameEnds<uint32_t>(a, b) : SameEnds<uint64_t>(a, b);
 }
 
 template <typename T>
 bool Identical(T a, T b) {
   if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
+  } else if constexpr (std::is_same_v<T, Text>) {
+    return SameBytes(a, b);
   } else {
     return a == b;
   }
@@ -169,16 +206,23 @@ bool Identical(T a, T b) {
 
 template <typename T>
 void KeepIdenticalValues(const Vector& a, const Vector& b, std::span<uint8_t> same) {
-  if (a.nulls() == nullptr && b.nulls() == nullptr) {
-    for (size_t row = 0; row < same.size(); ++row) {
-      same[row] &= Identical(a.Get<T>(row), b.Get<T>(row));
+  const auto compare = [same, xs = a.data<T>(), ys = b.data<T>(), x_nulls = a.nulls(),
+                        y_nulls = b.nulls()](auto x_of, auto y_of) {
+    if (x_nulls == nullptr && y_nulls == nullptr) {
+      for (size_t row = 0; row < same.size(); ++row) {
+        same[row] &= Identical(xs[x_of(row)], ys[y_of(row)]);
+      }
+      return;
     }
-    return;
-  }
-  for (size_t row = 0; row < same.size(); ++row) {
-    const bool is_null = a.IsNull(row);
-    same[row] &= is_null == b.IsNull(row) && (is_null || Identical(a.Get<T>(row), b.Get<T>(row)));
-  }
+    for (size_t row = 0; row < same.size(); ++row) {
+      const size_t x = x_of(row);
+      const size_t y = y_of(row);
+      const bool is_null = x_nulls != nullptr && x_nulls[x];
+      same[row] &=
+          is_null == (y_nulls != nullptr && y_nulls[y]) && (is_null || Identical(xs[x], ys[y]));
+    }
+  };
+  WithPlaces(a, [&](auto x_of) { WithPlaces(b, [&](auto y_of) { compare(x_of, y_of); }); });
 }
 
 template <typename T>
@@ -323,7 +367,7 @@ RowComparator::RowComparator(std::span<const Vector> keys, std::span<const SortO
 Selection RowComparator::Sorted(size_t rows) const {
   Selection order(rows);
   std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [this](uint32_t a, uint32_t b) { return Less(a, b); });
+  SortByRuns(order, [this](uint32_t a, uint32_t b) { return Less(a, b); });
   return order;
 }
 

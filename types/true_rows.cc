@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
 
 #include "types/simd.h"
 
@@ -61,8 +62,12 @@ Selection TrueRows(const Vector& condition) {
   const std::span<const bool> values(flat.data<bool>(), flat.size());
   const bool* nulls = flat.nulls();
   if (nulls == nullptr) return TrueRows(values);
-  const auto flags = std::make_unique<bool[]>(values.size());
-  for (size_t row = 0; row < values.size(); ++row) flags[row] = values[row] & !nulls[row];
+  const auto flags = std::make_unique_for_overwrite<bool[]>(values.size());
+  // As bytes, the flags are taken many at a time.
+  const auto* is_true = reinterpret_cast<const uint8_t*>(values.data());
+  const auto* is_null = reinterpret_cast<const uint8_t*>(nulls);
+  auto* passes = reinterpret_cast<uint8_t*>(flags.get());
+  for (size_t row = 0; row < values.size(); ++row) passes[row] = is_true[row] & ~is_null[row];
   return TrueRows({flags.get(), values.size()});
 }
 

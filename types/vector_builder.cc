@@ -107,8 +107,14 @@ void VectorBuilder::Reallocate(Physical physical, size_t capacity) {
 
 void VectorBuilder::AppendNullFlags(const Vector& values, size_t first) {
   if (values.nulls() == nullptr) return;
-  for (size_t row = 0; row < values.size(); ++row) {
-    if (values.IsNull(row)) vector_.SetNull(first + row);
+  size_t row = 0;
+  while (row < values.size() && !values.IsNull(row)) ++row;
+  if (row == values.size()) return;
+  bool* nulls = vector_.mutable_nulls() + first;
+  if (values.is_flat()) {
+    std::copy_n(values.nulls(), values.size(), nulls);
+  } else {
+    for (; row < values.size(); ++row) nulls[row] = values.nulls()[values.Index(row)];
   }
 }
 

@@ -160,7 +160,7 @@ class FirstEntriesAccumulator final : public EntryAccumulator<FirstEntries> {
   }
 
  private:
-  static constexpr size_t kMostHeldBatches = 64;
+  static constexpr size_t kMostHeldBatches = 128;
   static constexpr size_t kMostHeldBytes = size_t{8} << 20;
 
   struct Held {

@@ -102,14 +102,32 @@ class BinnedSum {
  public:
   void Add(std::span<const Vector> factors, size_t row) {
     ++tallies_[kAllRows];
+    bool is_zero = false;
     for (const Vector& factor : factors) {
       const auto value = factor.Get<double>(row);
+      is_zero |= value == 0;
       if (std::isfinite(value)) continue;
       ++tallies_[std::isnan(value) ? kNans : value > 0 ? kInfinities : kNegativeInfinities];
       return;
     }
+    if (is_zero) return;
     const auto [digits, exponent] = Split(factors[0].Get<double>(row));
     AddProduct(digits, exponent, factors.subspan(1), row);
+  }
+
+  static size_t AddWhileEasy(std::span<BinnedSum> sums, std::span<const uint32_t> groups,
+                             std::span<const Vector> factors, size_t row) {
+    if (factors.size() > 2 || !factors.front().is_flat() || !factors.back().is_flat()) return row;
+    const bool* nulls = factors.front().nulls();
+    const auto* x = factors.front().data<double>();
+    const auto* y = factors.back().data<double>();
+    for (const bool is_product = factors.size() == 2; row < groups.size(); ++row) {
+      if (nulls != nullptr && nulls[row]) continue;
+      BinnedSum& sum = sums[groups[row]];
+      if (!(is_product ? sum.TryAdd(x[row], y[row]) : sum.TryAdd(x[row]))) break;
+      ++sum.tallies_[kAllRows];
+    }
+    return row;
   }
 
   void Merge(const BinnedSum& other) {
@@ -140,11 +158,40 @@ class BinnedSum {
     return {bits < 0 ? -digits : digits, std::max(biased, 1) - kBias};
   }
 
+  static Int128 Term(int64_t digits, int exponent) {
+    return Int128{digits} * (int64_t{1} << (exponent & (kBinBits - 1)));
+  }
+  static int BinOf(int exponent) { return exponent >> std::countr_zero(unsigned{kBinBits}); }
+  size_t PositionOf(int exponent) const { return BinOf(exponent) - first_bin_; }
+
+  // These two do nothing, and return false, for a value that is not finite or needs another bin.
+  bool TryAdd(double x) {
+    if (!std::isfinite(x)) return false;
+    const auto [digits, exponent] = Split(x);
+    if (PositionOf(exponent) >= bins_.size()) return digits == 0;
+    bins_[PositionOf(exponent)] += Term(digits, exponent);
+    return true;
+  }
+  bool TryAdd(double x, double y) {
+    if (!std::isfinite(x) || !std::isfinite(y)) return false;
+    const auto [x_digits, x_exponent] = Split(x);
+    const auto [y_digits, y_exponent] = Split(y);
+    const Int128 product = Int128{x_digits} * y_digits;
+    const int low = x_exponent + y_exponent;
+    const int high = low + kSignificandBits;
+    const std::span<Int128> bins(bins_.data(), bins_.size());
+    const size_t low_bin = PositionOf(low);
+    const size_t high_bin = PositionOf(high);
+    if (low_bin >= bins.size() || high_bin >= bins.size()) return product == 0;
+    constexpr int64_t kLowBits = (int64_t{1} << kSignificandBits) - 1;
+    bins[low_bin] += Term(static_cast<int64_t>(product) & kLowBits, low);
+    bins[high_bin] += Term(static_cast<int64_t>(product >> kSignificandBits), high);
+    return true;
+  }
+
   void AddProduct(int64_t digits, int exponent, std::span<const Vector> factors, size_t row) {
-    if (digits == 0) return;
     if (factors.empty()) {
-      const int shift = exponent & (kBinBits - 1);
-      Bin((exponent - shift) / kBinBits) += Int128{digits} << shift;
+      Bin(BinOf(exponent)) += Term(digits, exponent);
       return;
     }
     const auto [other_digits, other_exponent] = Split(factors[0].Get<double>(row));

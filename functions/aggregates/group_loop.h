@@ -12,9 +12,11 @@ template <typename T, typename Add>
 void ForEachValue(std::span<const uint32_t> groups, const Vector& values, Add add) {
   const T* data = values.data<T>();
   const uint32_t* indices = values.indices();
-  if (values.nulls() != nullptr || values.is_constant()) {
+  if (const bool* nulls = values.nulls(); nulls != nullptr || values.is_constant()) {
+    const size_t step = values.is_constant() ? 0 : 1;
     for (size_t row = 0; row < groups.size(); ++row) {
-      if (!values.IsNull(row)) add(groups[row], values.Get<T>(row));
+      const size_t place = indices != nullptr ? indices[row] : row * step;
+      if (nulls == nullptr || !nulls[place]) add(groups[row], data[place]);
     }
   } else if (indices != nullptr) {
     for (size_t row = 0; row < groups.size(); ++row) add(groups[row], data[indices[row]]);

@@ -4,6 +4,10 @@
 //     void Add(std::span<const Vector> arguments, size_t row);  // The first argument is not NULL.
 //     void Merge(const State& later);
 //     size_t bytes() const;  // What it holds on the heap. Left out if that is nothing.
+//     // Optional. Adds rows from `row` on while that takes no memory, and returns where it
+//     stopped. static size_t AddWhileEasy(std::span<State> states, std::span<const uint32_t>
+//     groups,
+//                                std::span<const Vector> arguments, size_t row);
 //   };
 //
 // and a function that reads a result from it. Many aggregates can so share one kind of state.
@@ -44,6 +48,10 @@ class StateAccumulator final : public Accumulator {
 
   void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) override {
     for (size_t row = 0; row < groups.size(); ++row) {
+      if constexpr (requires { &State::AddWhileEasy; }) {
+        row = State::AddWhileEasy(states_, groups, arguments, row);
+        if (row == groups.size()) return;
+      }
       if (arguments[0].IsNull(row)) continue;
       Change(groups[row], [&](State& state) { state.Add(arguments, row); });
     }

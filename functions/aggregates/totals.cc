@@ -1,5 +1,7 @@
 // COUNT, SUM and AVG.
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <utility>
 
 #include "functions/aggregates/exact_sums.h"
@@ -21,6 +23,38 @@ using Algebra = AggregateFunction::Algebra;
 
 constexpr Type kCountType = Type::Integer(18);
 
+// Where a batch has few groups, neighbouring rows would wait for each other's additions. So each
+// group gets several partial totals, and the rows take turns.
+class PartialTotals {
+ public:
+  static bool Suit(size_t groups, size_t rows) {
+    return groups <= kMostGroups && rows >= kLanes * kMostGroups && rows <= kBatchRows;
+  }
+
+  // The totals wrap around.
+  template <typename ValueOfRow>
+  PartialTotals(std::span<const uint32_t> groups, ValueOfRow value_of) {
+    size_t row = 0;
+    for (; row + kLanes <= groups.size(); row += kLanes) {
+#pragma GCC unroll 4
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        totals_[groups[row + lane]][lane] += value_of(row + lane);
+      }
+    }
+    for (; row < groups.size(); ++row) totals_[groups[row]][0] += value_of(row);
+  }
+
+  uint64_t Of(size_t group) const {
+    return std::accumulate(totals_[group].begin(), totals_[group].end(), uint64_t{0});
+  }
+
+ private:
+  static constexpr size_t kMostGroups = 32;
+  static constexpr size_t kLanes = 4;
+
+  std::array<std::array<uint64_t, kLanes>, kMostGroups> totals_{};
+};
+
 // Counts the rows in which no argument is NULL.
 class CountAccumulator final : public Accumulator {
  public:
@@ -29,7 +63,23 @@ class CountAccumulator final : public Accumulator {
   void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) override {
     int64_t* counts = counts_.data();
     if (std::ranges::none_of(arguments, &Vector::nulls)) {
+      if (counts_.size() == 1) {
+        counts[0] += std::ssize(groups);
+        return;
+      }
+      if (PartialTotals::Suit(counts_.size(), groups.size())) {
+        const PartialTotals rows(groups, [](size_t /*row*/) { return uint64_t{1}; });
+        for (size_t group = 0; group < counts_.size(); ++group) {
+          counts[group] += static_cast<int64_t>(rows.Of(group));
+        }
+        return;
+      }
       for (const uint32_t group : groups) ++counts[group];
+      return;
+    }
+    if (arguments.size() == 1 && arguments[0].is_flat()) {
+      const bool* nulls = arguments[0].nulls();
+      for (size_t row = 0; row < groups.size(); ++row) counts[groups[row]] += nulls[row] ? 0 : 1;
       return;
     }
     for (size_t row = 0; row < groups.size(); ++row) {
@@ -62,6 +112,7 @@ class SumAccumulator final : public Accumulator {
   void Resize(size_t groups) override { sums_.resize(groups, kNoValue); }
 
   void Update(std::span<const uint32_t> groups, std::span<const Vector> arguments) override {
+    if (TryAddByPartialTotals(groups, arguments[0])) return;
     ForEachInteger(groups, arguments[0], [sums = sums_.data()](uint32_t group, Int128 value) {
       Add(value, sums[group]);
     });
@@ -102,7 +153,42 @@ class SumAccumulator final : public Accumulator {
 
   [[noreturn]] static void Fail() { throw NumberOutOfRange("the sum"); }
 
+  // Each value is raised by kOffset and counted in the top bits, so that one total tells both the
+  // sum and whether there was a value. Returns false, having done nothing, if one is too large for
+  // that.
+  bool TryAddByPartialTotals(std::span<const uint32_t> groups, const Vector& values) {
+    constexpr int kValueBits = 40;
+    constexpr int kCountShift = 52;
+    static_assert(kBatchRows < 1 << (kCountShift - kValueBits) &&
+                  kBatchRows < 1 << (64 - kCountShift));
+    constexpr uint64_t kOffset = uint64_t{1} << (kValueBits - 1);
+    constexpr uint64_t kOneRow = uint64_t{1} << kCountShift;
+    if (!PartialTotals::Suit(sums_.size(), groups.size()) || values.nulls() != nullptr ||
+        values.physical() != Physical::kInt64 || values.is_constant() || has_large_values_) {
+      return false;
+    }
+    uint64_t all_bits = 0;
+    const auto raised = [&all_bits, data = values.data<uint64_t>()](size_t place) {
+      all_bits |= data[place] + kOffset;
+      return data[place] + kOffset + kOneRow;
+    };
+    const uint32_t* indices = values.indices();
+    const PartialTotals totals =
+        indices == nullptr
+            ? PartialTotals(groups, raised)
+            : PartialTotals(groups, [&](size_t row) { return raised(indices[row]); });
+    has_large_values_ = all_bits >> kValueBits != 0;
+    if (has_large_values_) return false;
+    for (size_t group = 0; group < sums_.size(); ++group) {
+      const uint64_t total = totals.Of(group);
+      const uint64_t rows = total / kOneRow;
+      if (rows > 0) Add(static_cast<int64_t>(total % kOneRow - rows * kOffset), sums_[group]);
+    }
+    return true;
+  }
+
   Type type_;
+  bool has_large_values_ = false;
   std::vector<Int128> sums_;
 };
 

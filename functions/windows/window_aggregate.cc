@@ -113,6 +113,14 @@ class FrameAggregator {
       return state_->Merge(*levels_[level - 1], Numbers(units),
                            Selection(units.end - units.begin, 0));
     }
+    if (filter_ == nullptr && value_of_row_.empty()) {
+      const size_t count = units.end - units.begin;
+      zeros_.resize(count);
+      slices_.clear();
+      for (const Vector& argument : arguments_)
+        slices_.push_back(argument.Slice(units.begin, count));
+      return state_->Update(zeros_, slices_);
+    }
     Selection rows = CountedRows(units);
     const Selection groups(rows.size(), 0);
     state_->Update(groups, ArgumentsOf(std::move(rows)));
@@ -158,6 +166,9 @@ class FrameAggregator {
   RowRange covered_;
   uint32_t starts_ = 0;                               // How often the state has started afresh.
   std::vector<std::unique_ptr<Accumulator>> levels_;  // From level 1, built when first needed.
+  // What AddUnits() hands the state, kept so that no row allocates them.
+  Selection zeros_;
+  std::vector<Vector> slices_;
   // For DISTINCT only.
   Selection value_of_row_;
   Selection last_start_with_value_;
