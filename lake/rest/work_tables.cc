@@ -1,8 +1,12 @@
 #include "lake/rest/work_tables.h"
 
+#include <openssl/rand.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "absl/strings/str_format.h"
 #include "functions/scalar/generation.h"
 #include "lake/iceberg/json_fields.h"
 #include "types/json.h"
@@ -14,6 +18,13 @@ namespace {
 
 SqlError BadChange(std::string_view message) {
   return {SqlState::kInvalidParameter, std::string(message)};
+}
+
+// Not from RANDOM's generator, whose next values follow from those that users have seen.
+std::string SecretName() {
+  std::array<uint64_t, 2> bits{};
+  FRESHET_CHECK(RAND_bytes(reinterpret_cast<unsigned char*>(bits.data()), sizeof(bits)) == 1);
+  return absl::StrFormat("%016x%016x", bits[0], bits[1]);
 }
 
 PublishedSnapshot SnapshotIn(Variant json, const std::string& location) {
@@ -56,8 +67,7 @@ WorkTables::Lease WorkTables::Expect(std::string location) {
 }
 
 WorkTables::Lease WorkTables::Add(const char* prefix, Entry table) {
-  std::string name = prefix + RandomUuid();
-  std::erase(name, '-');
+  std::string name = prefix + SecretName();
   const std::lock_guard lock(mutex_);
   const auto entry = tables_.emplace(std::move(name), std::move(table)).first;
   return {&entry->first, [this, entry](const std::string* /*name*/) {
