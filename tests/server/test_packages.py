@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import BINARY, CLOCK_START, ROOT, ConnectionLost, Server
 
+LAST_RELEASE = "0.1.0"
 ZONES_AND_ENCODINGS = """
 CREATE FILE FORMAT japanese TYPE = CSV ENCODING = 'SHIFTJIS';
 SELECT CONVERT_TIMEZONE('UTC', 'Asia/Tokyo', '2030-01-01'::TIMESTAMP_NTZ);
@@ -43,6 +44,8 @@ class Packages(unittest.TestCase):
         [package], [archive] = self.folder.glob("*.deb"), self.folder.glob("*.tar.gz")
 
         self.assertRegex(output_of("dpkg-deb", "--field", package, "Depends"), "tzdata.*librocksdb")
+        version = output_of("dpkg-deb", "--field", package, "Version").strip()
+        output_of("dpkg", "--compare-versions", version, "gt", LAST_RELEASE)
         output_of("dpkg-deb", "--extract", package, self.folder / "root")
         self.assertTrue((self.folder / "root/lib/systemd/system/freshet.service").exists())
         self.assert_runs_an_example(self.folder / "root/usr")
@@ -112,13 +115,13 @@ class ServicePassword(unittest.TestCase):
         password = self.configure()
         self.assertEqual(len(password), 32)
         self.assert_takes_only(password)
-        self.assertEqual(self.configure("0.1.0"), password)
+        self.assertEqual(self.configure(LAST_RELEASE), password)
         self.file.unlink()
-        self.assertNotEqual(self.configure("0.1.0"), password)
+        self.assertNotEqual(self.configure(LAST_RELEASE), password)
 
     def test_the_administrators_own_password_stays(self):
         self.file.write_text("high water\n")
-        self.assertEqual(self.configure("0.1.0"), "high water")
+        self.assertEqual(self.configure(LAST_RELEASE), "high water")
         self.assert_takes_only("low water", FRESHET_PASSWORD="low water")
         (self.root / "other").write_text("slack water\n")
         (self.root / "conf").write_text(f"password-file = {self.root}/other\n")
