@@ -12,6 +12,7 @@
 #include "pipeline/notifications/integrations.h"
 #include "pipeline/runtime/duration.h"
 #include "pipeline/tasks/cron.h"
+#include "session/handlers.h"
 #include "session/statement_run.h"
 #include "statements/parameters.h"
 #include "statements/remote_writes.h"
