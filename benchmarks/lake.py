@@ -71,9 +71,18 @@ class Tables:
             )
             for _ in range(10):
                 self.run(f"one-row INSERT, {table}", f"INSERT INTO {table} (id) VALUES (0)")
-        self.note("publishing the change", self.publish)
+        self.follow("the MERGE")
+
+    def append(self, number: int) -> None:
+        first = 2 * self.rows + number * CHANGED_ROWS
+        new = f"{ORDERS} FROM generate_series({first}, {first + CHANGED_ROWS - 1}) AS s(n)"
+        self.session.run(f"INSERT INTO plain {new}; INSERT INTO managed {new}")
+        self.follow("an append")
+
+    def follow(self, change: str) -> None:
+        self.note(f"publishing {change}", self.publish)
         self.run(
-            "following it with a dynamic table",
+            f"following {change}",
             f"ALTER ICEBERG TABLE outside REFRESH '{self.url}'; ALTER DYNAMIC TABLE totals REFRESH",
         )
 
@@ -98,6 +107,7 @@ def main() -> None:
         for number in range(args.rounds):
             for tables in sizes:
                 tables.change(number)
+                tables.append(number)
         for tables in sizes:
             tables.query()
     small, large = ({k: statistics.median(v) for k, v in each.times.items()} for each in sizes)
