@@ -1,7 +1,5 @@
 """Dynamic tables whose warehouse is Trino."""
 
-import shutil
-
 import minio
 from harness import SqlError, await_true
 from warehouse_test import WarehouseTest
@@ -75,9 +73,13 @@ class Refreshes(WarehouseTest):
 
     def test_a_lost_or_damaged_last_result_is_done_without(self):
         self.define("heavy", TOTALS)
-        for damage in shutil.rmtree, lambda table: shutil.rmtree(table / "data"):
+        for lost in "*/*", "data/*":
             self.await_scratch_tables(1)
-            damage(self.scratch_tables()[0])
+            # Only files, since the server removes empty folders meanwhile.
+            files = list(self.scratch_tables()[0].glob(lost))
+            self.assertTrue(files)
+            for file in files:
+                file.unlink()
             self.sql("INSERT INTO t VALUES (2, 1)")
             self.refresh("heavy")
             self.assertEqual(self.last_refresh("heavy", COUNTS), ("1", "1"))
