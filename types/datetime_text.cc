@@ -98,7 +98,7 @@ std::optional<Moment> ScanWithYearLast(TextScanner& scanner) {
 
 // 2030-01-02, alone or with 03:04:05 and a fraction, has each field at a known place. Gives nothing
 // for any other form.
-std::optional<Moment> ReadIsoForm(Text text) {
+[[gnu::flatten]] std::optional<Moment> ReadIsoForm(Text text) {
   constexpr size_t kDateSize = 10;
   constexpr size_t kTimestampSize = 19;
   if (text.size() < kDateSize || text[4] != '-' || text[7] != '-') return std::nullopt;

@@ -54,6 +54,7 @@ class JsonParser {
   bool ReadObject(int depth);
   bool ReadMember(int depth);
   bool ReadString(Text& text);
+  bool ReadAnyString(Text& text);  // The slow way, for escapes and what is not ASCII.
   bool ReadEscape();
   bool ReadUnicodeEscape();
   bool ReadBareValue();

@@ -37,17 +37,19 @@ std::optional<char32_t> ScanCodeUnit(TextScanner& scanner) {
 }
 
 // The length of the start of a text that is ASCII without a quote, backslash or new line. It looks
-// at eight bytes at a time, and may stop short near the end.
-size_t PlainLength(Text text, char quote) {
+// at sixteen bytes at a time, and may stop short near the end.
+[[gnu::always_inline]] inline size_t PlainLength(Text text, char quote) {
   static_assert(std::endian::native == std::endian::little);
-  constexpr uint64_t kOnes = 0x0101010101010101;
+  using SixteenBytes = signed char __attribute__((vector_size(16)));
+  using TwoWords = uint64_t __attribute__((vector_size(16)));
   size_t size = 0;
-  for (uint64_t word = 0; size + sizeof(word) <= text.size(); size += sizeof(word)) {
-    std::memcpy(&word, text.data() + size, sizeof(word));
-    // Of an ASCII byte, only an equal one borrows and so gains a high bit.
-    const auto marks = [word](char byte) { return (word ^ kOnes * byte) - kOnes; };
-    const uint64_t stops = (word | marks(quote) | marks('\\') | marks('\n')) & kOnes << 7;
-    if (stops != 0) return size + std::countr_zero(stops) / 8;
+  for (SixteenBytes some; size + sizeof(some) <= text.size(); size += sizeof(some)) {
+    std::memcpy(&some, text.data() + size, sizeof(some));
+    const auto stops = reinterpret_cast<TwoWords>(
+        (some < 0) | (some == static_cast<signed char>(quote)) | (some == '\\') | (some == '\n'));
+    if ((stops[0] | stops[1]) == 0) continue;
+    const int bits = stops[0] != 0 ? std::countr_zero(stops[0]) : 64 + std::countr_zero(stops[1]);
+    return size + bits / 8;
   }
   return size;
 }
@@ -60,6 +62,31 @@ bool IsLowSurrogate(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
 SqlError JsonError(Text text, const JsonResult& result) {
   return {SqlState::kInvalidText, Concat("invalid JSON ", QuotedValue(text), ": ", result.error,
                                          " at byte ", result.size + 1)};
+}
+
+[[gnu::always_inline]] inline bool JsonParser::ReadString(Text& text) {
+  const char quote = scanner_.rest().front();
+  const Text rest(scanner_.rest().data() + 1, scanner_.rest().size() - 1);
+  const size_t size = PlainLength(rest, quote);
+  if (size == rest.size() || rest[size] != quote) return ReadAnyString(text);
+  text = {rest.data(), size};
+  scanner_ = TextScanner({rest.data() + size + 1, rest.size() - size - 1});
+  return true;
+}
+
+[[gnu::always_inline]] inline bool JsonParser::ReadValue(int depth) {
+  if (IsQuote(scanner_.Peek())) {
+    Text text;
+    if (!ReadString(text)) return false;
+    builder_.AddString(text);
+    return true;
+  }
+  is_nested_ = depth > 0;
+  if (scanner_.Peek() != '[' && scanner_.Peek() != '{') return ReadBareValue();
+  if (depth == kMaxVariantDepth) {
+    return Fail(Concat("nesting is deeper than ", kMaxVariantDepth, " levels"));
+  }
+  return scanner_.Peek() == '[' ? ReadArray(depth + 1) : ReadObject(depth + 1);
 }
 
 JsonResult JsonParser::Parse(Text text) {
@@ -84,21 +111,6 @@ JsonResult JsonParser::ParsePrefix(Text input, bool more_may_follow) {
   }
   result_.size = input.size() - scanner_.rest().size();
   return std::move(result_);
-}
-
-bool JsonParser::ReadValue(int depth) {
-  if (IsQuote(scanner_.Peek())) {
-    Text text;
-    if (!ReadString(text)) return false;
-    builder_.AddString(text);
-    return true;
-  }
-  is_nested_ = depth > 0;
-  if (scanner_.Peek() != '[' && scanner_.Peek() != '{') return ReadBareValue();
-  if (depth == kMaxVariantDepth) {
-    return Fail(Concat("nesting is deeper than ", kMaxVariantDepth, " levels"));
-  }
-  return scanner_.Peek() == '[' ? ReadArray(depth + 1) : ReadObject(depth + 1);
 }
 
 bool JsonParser::ReadArray(int depth) {
@@ -153,15 +165,9 @@ bool JsonParser::ReadMember(int depth) {
   return ReadValue(depth);
 }
 
-bool JsonParser::ReadString(Text& text) {
+bool JsonParser::ReadAnyString(Text& text) {
   const char quote = scanner_.Peek();
   scanner_.Take(quote);
-  const Text rest = scanner_.rest();
-  if (const size_t size = PlainLength(rest, quote); rest.substr(size).starts_with(quote)) {
-    text = rest.substr(0, size);
-    scanner_ = TextScanner(rest.substr(size + 1));
-    return true;
-  }
   char all_bits = 0;
   const auto is_plain = [&](char c) {
     all_bits |= c;

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <string>
 
+#include "types/byte_buffer.h"
 #include "types/clock.h"
 #include "types/collation.h"
 #include "types/error.h"
@@ -226,12 +227,12 @@ void KeepIdenticalValues(const Vector& a, const Vector& b, std::span<uint8_t> sa
 }
 
 template <typename T>
-void AppendBytes(const T& value, std::string& out) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+void AppendBytes(const T& value, ByteBuffer& out) {
+  std::memcpy(out.Extend(sizeof(value)), &value, sizeof(value));
 }
 
 // A NULL flag, then 16 bytes for an integer, or a string's length and its bytes.
-void AppendField(const Vector& column, size_t row, std::string& out) {
+void AppendField(const Vector& column, size_t row, ByteBuffer& out) {
   AppendBytes(column.IsNull(row), out);
   if (column.IsNull(row)) return;
   switch (column.physical()) {
@@ -244,7 +245,7 @@ void AppendField(const Vector& column, size_t row, std::string& out) {
       return AppendBytes(column.Get<double>(row), out);
     case Physical::kText:
       AppendBytes(uint64_t{column.Get<Text>(row).size()}, out);
-      out.append(column.Get<Text>(row));
+      out.Append(column.Get<Text>(row));
   }
 }
 
@@ -307,14 +308,25 @@ Vector StableHash(std::span<const Vector> columns, size_t rows) {
   return StableHashOfForms(CanonicalKeys(columns), rows);
 }
 
-Vector StableHashOfForms(std::span<const Vector> columns, size_t rows) {
-  Vector result = Vector::Allocate(TypeId::kRowId, rows);
-  std::string bytes;
-  for (size_t row = 0; row < rows; ++row) {
-    bytes.clear();
-    for (const Vector& column : columns) AppendField(column, row, bytes);
-    const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-    result.mutable_data<Int128>()[row] = MakeInt128(static_cast<int64_t>(hash.high64), hash.low64);
+[[gnu::flatten]] Vector StableHashOfForms(std::span<const Vector> columns, size_t rows) {
+  Vector result = Vector::AllocateUnset(TypeId::kRowId, Physical::kInt128, rows);
+  // Bytes that were just written piece by piece are slow to read in other pieces, so some rows are
+  // written before the first is hashed.
+  constexpr size_t kBytesAtOnce = 4096;
+  ByteBuffer bytes;
+  std::vector<size_t> ends;
+  for (size_t row = 0; row < rows;) {
+    bytes.Truncate(0);
+    ends.assign(1, 0);
+    for (size_t next = row; next < rows && bytes.size() < kBytesAtOnce; ++next) {
+      for (const Vector& column : columns) AppendField(column, next, bytes);
+      ends.push_back(bytes.size());
+    }
+    for (size_t i = 1; i < ends.size(); ++i) {
+      const auto [low, high] =
+          XXH3_128bits(bytes.view().data() + ends[i - 1], ends[i] - ends[i - 1]);
+      result.mutable_data<Int128>()[row++] = MakeInt128(static_cast<int64_t>(high), low);
+    }
   }
   return result;
 }

@@ -46,7 +46,7 @@ int64_t UsualMagnitude(Text text, size_t scale) {
   return (whole | fraction) < 0 ? -1 : whole * static_cast<int64_t>(kPowersOfTen[scale]) + fraction;
 }
 
-Vector ParseNumbers(const Vector& texts, Type type) {
+[[gnu::flatten]] Vector ParseNumbers(const Vector& texts, Type type) {
   Vector result = Vector::Allocate(type, texts.size());
   const auto limit = static_cast<uint64_t>(kPowersOfTen[std::min<int>(type.precision, 18)]);
   const bool may_be_usual = type.scale <= 8;

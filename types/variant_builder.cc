@@ -1,10 +1,11 @@
 #include "types/variant_builder.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "types/error.h"
 #include "types/interval.h"
@@ -15,24 +16,30 @@
 namespace freshet {
 namespace {
 
-// Writes the fewest bytes that hold the value. Returns how many.
-size_t WriteInt(Int128 value, char* out) {
+// The fewest bytes that hold the value.
+size_t SizeOfInt(Int128 value) {
   if (value == 0) return 0;
-  size_t size = 0;
-  for (; value != static_cast<int8_t>(value); value >>= 8) out[size++] = static_cast<char>(value);
-  out[size] = static_cast<char>(value);
-  return size + 1;
+  const auto magnitude = static_cast<UInt128>(value < 0 ? ~value : value);
+  const auto high = static_cast<uint64_t>(magnitude >> 64);
+  const size_t bits =
+      high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(magnitude));
+  return bits / 8 + 1;
 }
+
+// The next three require the slack of a ByteBuffer, for they touch more bytes than they need.
+void WriteInt(Int128 value, char* out) { std::memcpy(out, &value, sizeof(value)); }
 
 char* WriteCount(size_t count, size_t width, char* out) {
-  for (size_t i = 0; i < width; ++i) *out++ = static_cast<char>(count >> (8 * i));
-  return out;
+  static_assert(std::endian::native == std::endian::little);
+  std::memcpy(out, &count, sizeof(uint32_t));
+  return out + width;
 }
 
-// Keys mostly differ in their first byte, which spares a call.
-int CompareKeys(Text a, Text b) {
-  if (a.empty() || b.empty() || a[0] == b[0]) return a.compare(b);
-  return static_cast<uint8_t>(a[0]) - static_cast<uint8_t>(b[0]);
+uint64_t StartOf(Text key) {
+  uint64_t bytes = 0;
+  std::memcpy(&bytes, key.data(), sizeof(bytes));
+  if (key.size() < sizeof(bytes)) bytes &= (uint64_t{1} << 8 * key.size()) - 1;
+  return __builtin_bswap64(bytes);
 }
 
 size_t WidthFor(size_t largest) {
@@ -49,17 +56,17 @@ void VariantBuilder::AddNull() { AddItem(VariantKind::kNull, ""); }
 void VariantBuilder::AddBoolean(bool value) { AddItem(VariantKind::kBoolean, value ? "\1" : ""); }
 
 void VariantBuilder::AddNumber(Decimal value) {
-  value = WithoutTrailingZeros(value);
-  std::array<char, 1 + sizeof(Int128)> body{static_cast<char>(value.scale)};
-  AddItem(VariantKind::kNumber, {body.data(), 1 + WriteInt(value.unscaled, &body[1])});
+  if (value.scale > 0) value = WithoutTrailingZeros(value);
+  char* item = NewItem(2 + SizeOfInt(value.unscaled));
+  item[0] = static_cast<char>(VariantKind::kNumber);
+  item[1] = static_cast<char>(value.scale);
+  WriteInt(value.unscaled, item + 2);
 }
 
 void VariantBuilder::AddDouble(double value) {
   value = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
   AddItem(VariantKind::kDouble, {reinterpret_cast<const char*>(&value), sizeof(value)});
 }
-
-void VariantBuilder::AddString(Text value) { AddItem(VariantKind::kString, value); }
 
 void VariantBuilder::AddValue(const Vector& values, size_t row) {
   if (values.IsNull(row)) return Add(Variant());
@@ -80,9 +87,9 @@ void VariantBuilder::AddValue(const Vector& values, size_t row) {
     case TypeId::kTimestampNtz:
     case TypeId::kTimestampLtz:
     case TypeId::kTimestampTz: {
-      std::array<char, sizeof(Int128)> body{};
-      const size_t size = WriteInt(values.GetWide(row), body.data());
-      return AddItem(static_cast<VariantKind>(type.id), {body.data(), size});
+      char* item = NewItem(1 + SizeOfInt(values.GetWide(row)));
+      item[0] = static_cast<char>(type.id);
+      return WriteInt(values.GetWide(row), item + 1);
     }
     case TypeId::kInterval: {
       std::string text;
@@ -100,96 +107,96 @@ void VariantBuilder::AddValue(const Vector& values, size_t row) {
   FRESHET_UNREACHABLE();
 }
 
-void VariantBuilder::AddKey(Text key) {
-  BeginItem(key.size());
-  buffer_ += key;
-}
-
-void VariantBuilder::BeginItem(size_t size) {
-  ScratchScope::Note(buffer_.size() + size + items_.size() * sizeof(Item));
-  items_.push_back({buffer_.size(), size});
-}
-
-void VariantBuilder::AddItem(VariantKind kind, Text body) {
-  BeginItem(1 + body.size());
-  buffer_ += static_cast<char>(kind);
-  buffer_ += body;
-}
-
 void VariantBuilder::EndArray() {
-  parts_.clear();
-  int depth = 0;
-  for (size_t i = open_.back().first_item; i < items_.size(); ++i) {
-    parts_.push_back(BytesOf(items_[i]));
-    depth = std::max(depth, Variant(parts_.back()).depth());
-  }
-  End(VariantKind::kArray, parts_.size(), depth + 1);
+  const auto elements = std::span(items_).subspan(open_.back().first_item);
+  End(VariantKind::kArray, elements.size(), elements);
 }
 
-std::optional<std::string> VariantBuilder::EndObject() {
-  members_.clear();
-  for (size_t i = open_.back().first_item; i + 1 < items_.size(); i += 2) {
-    if (items_[i + 1].size > 0) members_.push_back({BytesOf(items_[i]), BytesOf(items_[i + 1])});
+[[gnu::flatten]] std::optional<std::string> VariantBuilder::EndObject() {
+  std::optional<std::string> repeated_key = SortMembers();
+  const size_t count = members_.size();
+  if (parts_.size() < 2 * count) parts_.resize(2 * count);
+  for (size_t i = 0; i < count; ++i) {
+    parts_[i] = items_[members_[i].key];
+    parts_[count + i] = items_[members_[i].key + 1];
   }
-  // Of equal keys the one that was added last comes first, and so is the one that stays.
-  std::sort(members_.begin(), members_.end(), [](const Member& a, const Member& b) {
-    const int order = CompareKeys(a.key, b.key);
-    return order != 0 ? order < 0 : a.value.data() > b.value.data();
-  });
-  std::optional<std::string> repeated_key;
-  const auto same_key = [](const Member& a, const Member& b) { return a.key == b.key; };
-  if (const auto repeat = std::adjacent_find(members_.begin(), members_.end(), same_key);
-      repeat != members_.end()) {
-    repeated_key = repeat->key;
-    members_.erase(std::unique(repeat, members_.end(), same_key), members_.end());
-  }
-  parts_.resize(2 * members_.size());
-  int depth = 0;
-  for (size_t i = 0; i < members_.size(); ++i) {
-    parts_[i] = members_[i].key;
-    parts_[members_.size() + i] = members_[i].value;
-    depth = std::max(depth, Variant(members_[i].value).depth());
-  }
-  End(VariantKind::kObject, members_.size(), depth + 1);
+  End(VariantKind::kObject, count, {parts_.data(), 2 * count});
   return repeated_key;
 }
 
-void VariantBuilder::End(VariantKind kind, size_t count, int depth) {
+std::optional<std::string> VariantBuilder::SortMembers() {
+  members_.clear();
+  bool are_sorted = true;
+  for (size_t key = open_.back().first_item; key + 1 < items_.size(); key += 2) {
+    if (items_[key + 1].size == 0) continue;
+    const uint64_t start = StartOf(BytesOf(items_[key]));
+    are_sorted = are_sorted && (members_.empty() || members_.back().start_of_key < start);
+    members_.push_back({start, key});
+  }
+  if (are_sorted) return std::nullopt;
+  const auto compare = [this](const Member& a, const Member& b) {
+    if (a.start_of_key != b.start_of_key) return a.start_of_key < b.start_of_key ? -1 : 1;
+    return BytesOf(items_[a.key]).compare(BytesOf(items_[b.key]));
+  };
+  // Of equal keys the one that was added last comes first, and so is the one that stays.
+  std::sort(members_.begin(), members_.end(), [&](const Member& a, const Member& b) {
+    const int order = compare(a, b);
+    return order != 0 ? order < 0 : a.key > b.key;
+  });
+  const auto same_key = [&](const Member& a, const Member& b) { return compare(a, b) == 0; };
+  const auto repeat = std::adjacent_find(members_.begin(), members_.end(), same_key);
+  if (repeat == members_.end()) return std::nullopt;
+  std::string repeated_key(BytesOf(items_[repeat->key]));
+  members_.erase(std::unique(repeat, members_.end(), same_key), members_.end());
+  return repeated_key;
+}
+
+void VariantBuilder::End(VariantKind kind, size_t count, std::span<const Item> parts) {
   size_t bytes = 0;
-  for (const Text part : parts_) bytes += part.size();
+  int depth = 1;
+  for (const Item part : parts) bytes += part.size;
+  for (const Item part : parts.last(count)) {
+    const Variant value(BytesOf(part));
+    if (value.is_container()) depth = std::max(depth, value.depth() + 1);
+  }
   CheckValueSize(bytes);
   if (depth > kMaxVariantDepth) {
     throw SqlError(SqlState::kLimitExceeded,
                    Concat("a VARIANT cannot be nested more than ", kMaxVariantDepth, " deep"));
   }
   const size_t width = WidthFor(std::max(count, bytes));
-  const size_t first_part = Variant::kHeaderSize + (1 + parts_.size()) * width;
-  encoded_.resize(first_part + bytes);
-  encoded_[0] = static_cast<char>(kind);
-  char* next_end = WriteCount(depth << Variant::kDepthShift | width, 2, &encoded_[1]);
-  next_end = WriteCount(count, width, next_end);
+  encoded_.Truncate(0);
+  char* out = encoded_.Extend(Variant::kHeaderSize + (1 + parts.size()) * width + bytes);
+  *out++ = static_cast<char>(kind);
+  out = WriteCount(count, width, WriteCount(depth << Variant::kDepthShift | width, 2, out));
   size_t end = 0;
-  for (const Text part : parts_) {
-    end += part.copy(&encoded_[first_part + end], part.size());
-    next_end = WriteCount(end, width, next_end);
+  for (const Item part : parts) out = WriteCount(end += part.size, width, out);
+  const char* from = buffer_.view().data();
+  for (const Item part : parts) {
+    if (part.size <= ByteBuffer::kSlackBytes) {
+      std::memcpy(out, from + part.begin, ByteBuffer::kSlackBytes);
+    } else {
+      std::memcpy(out, from + part.begin, part.size);
+    }
+    out += part.size;
   }
   items_.resize(open_.back().first_item);
-  buffer_.resize(open_.back().first_byte);
+  buffer_.Truncate(open_.back().first_byte);
   open_.pop_back();
-  if (!buffer_.empty()) return Add(Variant(encoded_));
-  buffer_.swap(encoded_);
+  if (buffer_.size() > 0) return Add(Variant(encoded_.view()));
+  std::swap(buffer_, encoded_);
   items_.push_back({0, buffer_.size()});
 }
 
 Variant VariantBuilder::Finish() {
   FRESHET_CHECK(open_.empty() && items_.size() == 1);
-  encoded_.swap(buffer_);
+  std::swap(buffer_, encoded_);
   Clear();
-  return Variant(encoded_);
+  return Variant(encoded_.view());
 }
 
 void VariantBuilder::Clear() {
-  buffer_.clear();
+  buffer_.Truncate(0);
   items_.clear();
   open_.clear();
 }

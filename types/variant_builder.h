@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "types/byte_buffer.h"
 #include "types/decimal.h"
+#include "types/memory_claim.h"
 #include "types/variant.h"
 
 namespace freshet {
@@ -27,7 +31,7 @@ class VariantBuilder {
   void AddBoolean(bool value);
   void AddNumber(Decimal value);
   void AddDouble(double value);
-  void AddString(Text value);
+  [[gnu::always_inline]] void AddString(Text value) { AddItem(VariantKind::kString, value); }
   // A SQL value of any type; NULL is a hole, and an interval is its text.
   void AddValue(const Vector& values, size_t row);
 
@@ -36,7 +40,7 @@ class VariantBuilder {
   void EndArray();
   void BeginObject() { Begin(); }
   // Each member is a key and then a value.
-  void AddKey(Text key);
+  [[gnu::always_inline]] void AddKey(Text key) { CopyText(key, NewItem(key.size())); }
   // Of members with one key the last stays. Returns such a key, if there was one.
   std::optional<std::string> EndObject();
 
@@ -51,16 +55,29 @@ class VariantBuilder {
     size_t size;
   };
   struct Member {
-    Text key;
-    Text value;
+    uint64_t start_of_key;  // Its first bytes, as a number that sorts as they do.
+    size_t key;             // Among the items. The value is the next.
   };
 
   void Begin() { open_.push_back({items_.size(), buffer_.size()}); }
-  void BeginItem(size_t size);
-  void AddItem(VariantKind kind, Text body);
-  Text BytesOf(Item item) const { return {buffer_.data() + item.begin, item.size}; }
-  // Replaces the innermost open container's items by a container of `parts_`.
-  void End(VariantKind kind, size_t count, int depth);
+  [[gnu::always_inline]] char* NewItem(size_t size) {
+    ScratchScope::Note(buffer_.size() + size + items_.size() * sizeof(Item));
+    Item& item = items_.emplace_back();
+    item.begin = buffer_.size();
+    item.size = size;
+    return buffer_.Extend(size);
+  }
+  [[gnu::always_inline]] void AddItem(VariantKind kind, Text body) {
+    char* item = NewItem(1 + body.size());
+    *item = static_cast<char>(kind);
+    CopyText(body, item + 1);
+  }
+  Text BytesOf(Item item) const { return {buffer_.view().data() + item.begin, item.size}; }
+  // Puts the innermost object's members into `members_`, as EndObject() says.
+  std::optional<std::string> SortMembers();
+  // Replaces the innermost open container's items by a container of `parts`, the last `count` of
+  // which are values.
+  void End(VariantKind kind, size_t count, std::span<const Item> parts);
 
   struct OpenContainer {
     size_t first_item;
@@ -68,13 +85,13 @@ class VariantBuilder {
   };
 
   // The finished keys and values of all open containers, one after another.
-  std::string buffer_;
+  ByteBuffer buffer_;
   std::vector<Item> items_;
   std::vector<OpenContainer> open_;
   // Scratch space.
   std::vector<Member> members_;
-  std::vector<Text> parts_;
-  std::string encoded_;
+  std::vector<Item> parts_;
+  ByteBuffer encoded_;
 };
 
 }  // namespace freshet

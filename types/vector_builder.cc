@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "types/copy_text.h"
 #include "types/error.h"
 #include "types/string_bytes.h"
 #include "types/vector_buffer.h"
@@ -131,7 +132,7 @@ void VectorBuilder::OwnStrings(size_t first, const Vector* source) {
   if (any_size >= kLongStringBytes && source != nullptr) return OwnLongStrings(strings, *source);
   char* next = vector_.AllocateString(bytes);
   for (Text& text : strings) {
-    char* start = std::exchange(next, std::copy(text.begin(), text.end(), next));
+    char* start = std::exchange(next, CopyText(text, next));
     text = {start, text.size()};
   }
 }
