@@ -23,7 +23,8 @@ if(FRESHET_SANITIZERS)
 else()
   # It keeps freed pages for the next large query, which spares most of their faults, and hands out
   # the block that was freed last, which is still in the processor's cache.
-  find_library(ALLOCATOR_LIBRARY NAMES tcmalloc_minimal libtcmalloc_minimal.so.4 REQUIRED)
+  find_library(ALLOCATOR_LIBRARY tcmalloc_minimal REQUIRED)
+  set_source_files_properties(server/huge_pages.cc PROPERTIES COMPILE_DEFINITIONS FRESHET_TCMALLOC)
 endif()
 
 find_package(absl REQUIRED)
@@ -109,7 +110,7 @@ set_source_files_properties(server/console/page_files.cc PROPERTIES
   OBJECT_DEPENDS "${page_files}")
 
 add_executable(freshet server/main.cc)
-target_link_libraries(freshet PRIVATE ${ALLOCATOR_LIBRARY} ${layers})
+target_link_libraries(freshet PRIVATE ${layers} ${ALLOCATOR_LIBRARY})
 include(packaging/install.cmake)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS "tests/unit/*.cc")

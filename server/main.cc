@@ -11,6 +11,7 @@
 #include "pipeline/sources/upstream.h"
 #include "server/console/routes.h"
 #include "server/flags.h"
+#include "server/huge_pages.h"
 #include "server/layers.h"
 #include "server/migration/format_1.h"
 #include "server/postgres/wire/listener.h"
@@ -94,6 +95,7 @@ int main(int argc, char** argv) {
     const auto& flags = std::get<freshet::Flags>(read);
     freshet::SetLogLevel(flags.log_level);
     freshet::SetDefaultThreadStack();
+    freshet::UseHugePages();
     freshet::ForgetPostgresVariables();
     std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
     if (!flags.run.scripts.empty()) return freshet::Run(flags) ? 0 : 1;
