@@ -19,6 +19,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "storage/data_folder.h"
 #include "storage/key_indexes.h"
+#include "storage/padded_logs.h"
 #include "storage/page_cache.h"
 #include "types/error.h"
 #include "types/log.h"
@@ -36,6 +37,7 @@ constexpr size_t kLeastFreeBytes = size_t{20} << 20;
 constexpr int kCacheShardBits = 3;
 // A start after a crash replays the log of at most this much, at some 30 ms for each megabyte.
 constexpr size_t kMemtableBytes = size_t{4} << 20;
+constexpr size_t kWriteBytes = size_t{256} << 10;
 constexpr rlim_t kMostOpenFiles = 16'384;
 
 void Check(const rocksdb::Status& status, std::string_view action) {
@@ -66,7 +68,7 @@ class NoOwnRecovery final : public rocksdb::EventListener {
 
 rocksdb::DBOptions DatabaseOptions(rocksdb::Env* environment) {
   rocksdb::DBOptions options;
-  if (environment != nullptr) options.env = environment;
+  options.env = environment;
   options.listeners = {std::make_shared<NoOwnRecovery>()};
   options.create_if_missing = true;
   options.create_missing_column_families = true;
@@ -105,7 +107,11 @@ rocksdb::ReadOptions ReadingAt(const DiskSnapshot& snapshot) {
 
 struct Disk::Impl {
   Impl(const std::filesystem::path& path, const DiskOptions& given)
-      : folder(path), options(given), page_cache(given.cache_bytes) {}
+      : folder(path),
+        environment(WithPaddedLogs(given.environment != nullptr ? *given.environment
+                                                                : *rocksdb::Env::Default())),
+        options(given),
+        page_cache(given.cache_bytes) {}
 
   std::string ScratchFile(PartitionId partition) const {
     return folder.scratch() / Concat(partition, ".sst");
@@ -119,6 +125,7 @@ struct Disk::Impl {
   }
 
   DataFolder folder;
+  std::unique_ptr<rocksdb::Env> environment;
   rocksdb::Options page_options;
   std::unique_ptr<rocksdb::DB> database;
   std::unique_ptr<rocksdb::ColumnFamilyHandle> small_keys;
@@ -135,7 +142,7 @@ Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options)
     : impl_(std::make_unique<Impl>(folder, options)) {
   const std::shared_ptr<rocksdb::Cache> cache =
       rocksdb::NewLRUCache(options.cache_bytes / 16, kCacheShardBits);
-  impl_->page_options = {DatabaseOptions(options.environment), FamilyOptions(cache)};
+  impl_->page_options = {DatabaseOptions(impl_->environment.get()), FamilyOptions(cache)};
   impl_->page_options.disable_auto_compactions = true;
   const std::vector<rocksdb::ColumnFamilyDescriptor> families = {
       {rocksdb::kDefaultColumnFamilyName, FamilyOptions(cache)},
@@ -252,7 +259,10 @@ void Disk::WritePartition(PartitionId partition, std::span<const EncodedColumn> 
   }
   RequireRoom(bytes);
   absl::Cleanup discard = [&] { DeletePartition(partition); };
-  rocksdb::SstFileWriter file(rocksdb::EnvOptions(), impl_->page_options, impl_->pages.get(),
+  // The disk starts on the first pages while the later ones are put together.
+  rocksdb::EnvOptions writing;
+  writing.bytes_per_sync = writing.writable_file_max_buffer_size = kWriteBytes;
+  rocksdb::SstFileWriter file(writing, impl_->page_options, impl_->pages.get(),
                               /*invalidate_page_cache=*/false);
   Check(file.Open(impl_->ScratchFile(partition)), "write a partition");
   for (uint32_t column = 0; column < columns.size(); ++column) {

@@ -1,6 +1,8 @@
 // A log is blocks of 32 KB. A write is one record, or several if it crosses into another block:
 //
 //   checksum (4 bytes) | length (2) | type (1) | contents
+//
+// Zeros may follow the last record (padded_logs.h).
 #include "storage/log_check.h"
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 #include <boost/crc.hpp>
 #include <boost/endian/conversion.hpp>
 #include <fstream>
+#include <optional>
 #include <span>
 #include <sstream>
 
@@ -25,7 +28,8 @@ constexpr size_t kSectorBytes = 512;
 class LogFile {
  public:
   explicit LogFile(const std::filesystem::path& path)
-      : bytes_((std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str()) {
+      : bytes_((std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str()),
+        padding_(bytes_.find_last_not_of('\0') + 1) {
     while (IsRecord(readable_)) {
       const Part part = PartAt(readable_);
       readable_ = EndOf(readable_);
@@ -36,12 +40,12 @@ class LogFile {
 
   // Where the writes that can be replayed end.
   size_t whole_writes_end() const { return whole_writes_end_; }
-  bool has_rest() const { return whole_writes_end_ < bytes_.size(); }
+  bool has_rest() const { return whole_writes_end_ < padding_; }
 
   // The writes that begin from this offset on, and can be read.
   size_t CountWrites(size_t from) const {
     size_t count = 0;
-    for (size_t at = from; at < bytes_.size();) {
+    for (size_t at = from; at < padding_;) {
       const bool is_record = IsRecord(at);
       if (is_record && (PartAt(at) == Part::kWhole || PartAt(at) == Part::kFirst)) ++count;
       at = is_record ? EndOf(at) : at + 1;
@@ -53,15 +57,18 @@ class LogFile {
   // Whether the record that cannot be read reached the disk at its full length. A crash leaves one
   // short, or leaves zeros where sectors are missing.
   bool HasAlteredRecord() const {
-    if (readable_ + kLogHeaderBytes > bytes_.size()) return false;
-    const size_t end = std::min(bytes_.size(), readable_ + RestOfBlock(readable_));
-    if (EndOf(readable_) == end && IsOneBitOff(readable_)) return true;
-    const std::string_view rest = std::string_view(bytes_).substr(readable_);
-    if (rest.ends_with(std::string(2, '\0')) ||
-        rest.find(std::string(kSectorBytes, '\0')) != std::string_view::npos) {
-      return false;
+    const size_t at = readable_;
+    if (at >= padding_ || at + kLogHeaderBytes > bytes_.size()) return false;
+    const size_t block_end = std::min(bytes_.size(), at + RestOfBlock(at));
+    const size_t data_end = std::min(padding_, block_end);
+    if (HasOnlyWrongLength(at, data_end, block_end)) return true;
+    const size_t end = EndOf(at);
+    if (end < data_end || end > block_end) return false;
+    if (const auto flipped = FindFlippedBit(at)) return !IsSectorBlank(*flipped, at, end);
+    for (size_t place = at; place < end; place += kSectorBytes - place % kSectorBytes) {
+      if (IsSectorBlank(place, at, end)) return false;
     }
-    return EndOf(readable_) == end || HasChecksumUpTo(readable_, end);
+    return *At(end - 1) != 0 || *At(end - 2) != 0;
   }
 
  private:
@@ -95,20 +102,40 @@ class LogFile {
     return Masked(CrcOf(at, end)) == ChecksumAt(at);
   }
 
-  // This tells damage from a crash where the contents have zeros of their own. What a bit does to
-  // a CRC depends only on its distance from the end.
-  bool IsOneBitOff(size_t at) const {
+  // Its contents may end in some zeros of their own.
+  bool HasOnlyWrongLength(size_t at, size_t data_end, size_t block_end) const {
+    const size_t last = std::min(data_end + kSectorBytes, block_end);
+    for (size_t end = std::max(data_end, at + kLogHeaderBytes); end <= last; ++end) {
+      if (HasChecksumUpTo(at, end)) return true;
+    }
+    return false;
+  }
+
+  // Whether the sector of a place has only zeros, as far as it lies in [begin, end).
+  bool IsSectorBlank(size_t place, size_t begin, size_t end) const {
+    const size_t sector = place - place % kSectorBytes;
+    return std::all_of(At(std::max(begin, sector)), At(std::min(end, sector + kSectorBytes)),
+                       [](unsigned char byte) { return byte == 0; });
+  }
+
+  // The byte in which one bit would mend the record. This tells damage from a crash where the
+  // contents have zeros of their own. What a bit does to a CRC depends only on its distance from
+  // the end.
+  std::optional<size_t> FindFlippedBit(size_t at) const {
     constexpr uint32_t kReversedPolynomial = 0x82F63B78;
     const uint32_t crc = CrcOf(at, EndOf(at));
     uint32_t change = 1;
     for (size_t bit = 0; bit < 8 * (EndOf(at) - at - 6); ++bit) {
       change = (change >> 1) ^ ((change & 1) != 0 ? kReversedPolynomial : 0);
-      if (Masked(crc ^ change) == ChecksumAt(at)) return true;
+      if (Masked(crc ^ change) == ChecksumAt(at)) return EndOf(at) - 1 - bit / 8;
     }
-    return std::has_single_bit(Masked(crc) ^ ChecksumAt(at));
+    const uint32_t difference = Masked(crc) ^ ChecksumAt(at);
+    if (!std::has_single_bit(difference)) return std::nullopt;
+    return at + std::countr_zero(difference) / 8;
   }
 
   std::string bytes_;
+  size_t padding_;  // From here on there are only zeros.
   size_t readable_ = 0;
   size_t whole_writes_end_ = 0;
 };

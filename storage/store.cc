@@ -96,27 +96,44 @@ void Store::AwaitWritten(Waiter& waiter) {
   RequireRoomFor(waiter.commit, disk_);
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&waiter);
-  while (true) {
-    leader_done_.wait(lock, [&] { return waiter.is_done || !has_leader_; });
-    if (waiter.is_done) break;
-    const std::vector<Waiter*> group = TakeGroup();
-    has_leader_ = true;
-    lock.unlock();
-    const std::exception_ptr error = TryLead(group);
-    lock.lock();
-    for (Waiter* member : group) {
-      member->error = error;
-      member->is_done = true;
-    }
-    has_leader_ = false;
-    leader_done_.notify_all();
-  }
+  const bool is_first = !std::exchange(has_leader_, true);
   lock.unlock();
+  if (is_first || waiter.Sleep() == Waiter::Fate::kLeads) TakeTurnAsLeader();
   if (waiter.error) std::rethrow_exception(waiter.error);
   DoOrStop([&] { Announce(waiter.commit); });
 }
 
+Store::Waiter::Fate Store::Waiter::Sleep() {
+  std::unique_lock lock(mutex);
+  woken.wait(lock, [this] { return fate != Fate::kWaits; });
+  return fate;
+}
+
+// The waiter may be gone as soon as its mutex is free.
+void Store::Waiter::Wake(Fate its_fate) {
+  const std::lock_guard lock(mutex);
+  fate = its_fate;
+  woken.notify_one();
+}
+
+void Store::TakeTurnAsLeader() {
+  const std::vector<Waiter*> group = TakeGroup();
+  const std::exception_ptr error = TryLead(group);
+  std::unique_lock lock(queue_mutex_);
+  Waiter* next = queue_.empty() ? nullptr : queue_.front();
+  has_leader_ = next != nullptr;
+  if (!has_leader_) queue_idle_.notify_all();
+  lock.unlock();
+  // It comes first, since the disk is idle until it runs.
+  if (next != nullptr) next->Wake(Waiter::Fate::kLeads);
+  for (Waiter* member : group) {
+    member->error = error;
+    member->Wake(Waiter::Fate::kIsDone);
+  }
+}
+
 std::vector<Store::Waiter*> Store::TakeGroup() {
+  const std::lock_guard lock(queue_mutex_);
   auto end = std::ranges::find_if(queue_, [](Waiter* each) { return each->complete != nullptr; });
   if (end == queue_.begin()) ++end;
   std::vector<Waiter*> group(queue_.begin(), end);
@@ -248,7 +265,7 @@ void Store::Announce(const Commit& commit) {
 
 void Store::Attach(std::shared_ptr<const void> attachment) {
   std::unique_lock lock(queue_mutex_);
-  leader_done_.wait(lock, [&] { return !has_leader_; });
+  queue_idle_.wait(lock, [&] { return !has_leader_; });
   Publish(Latest()->version, std::move(attachment));
   ReviewTables();
 }

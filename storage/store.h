@@ -92,12 +92,20 @@ class Store {
   friend class Upkeep;
 
   struct Waiter {
+    enum class Fate : uint8_t { kWaits, kLeads, kIsDone };
+
     Commit commit;
     // If there is one, the leader calls it with no other commit under way, and writes this alone.
     std::function<void(Commit&)> complete;
     Version version = 0;
-    bool is_done = false;
     std::exception_ptr error;
+    // Each sleeps alone, until its commit is written or it must lead.
+    std::mutex mutex;
+    std::condition_variable woken;
+    Fate fate = Fate::kWaits;
+
+    Fate Sleep();
+    void Wake(Fate its_fate);
   };
 
   // For upkeep, which holds no lock. `complete` may adapt the change to the table as it is just
@@ -105,6 +113,8 @@ class Store {
   void Reorganize(ObjectId table, TableChange change,
                   const std::function<void(TableChange&)>& complete = {});
   void AwaitWritten(Waiter& waiter);
+  // Writes the commit at the front of the queue, with all that can join it.
+  void TakeTurnAsLeader();
   // Takes the commits that can be written together from the front of the queue.
   std::vector<Waiter*> TakeGroup();
   void Recover();
@@ -142,10 +152,10 @@ class Store {
   SnapshotPtr latest_;
   std::optional<std::string> write_failure_;
 
-  std::mutex queue_mutex_;  // Guards the next two, and each waiter's `is_done`.
+  std::mutex queue_mutex_;  // Guards the next two.
   std::vector<Waiter*> queue_;
   bool has_leader_ = false;
-  std::condition_variable leader_done_;
+  std::condition_variable queue_idle_;
 
   std::mutex listener_mutex_;
   std::function<void(const std::vector<ObjectId>&)> listener_;

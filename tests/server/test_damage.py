@@ -23,16 +23,27 @@ class Damage(LiveTest):
         self.sql("INSERT INTO t VALUES (1); DROP TABLE digests")
 
 
+def ends_of_writes(log):
+    block, header, last_parts = 32768, 7, (1, 4)
+    ends, at = [], 0
+    while any(log[at:at + header]):
+        part = log[at + 6]
+        at += header + int.from_bytes(log[at + 4:at + 6], "little")
+        at += -at % block if -at % block < header else 0
+        if part in last_parts:
+            ends.append(at)
+    return ends
+
+
 class DamagedLog(LiveTest):
     def setUp(self):
         self.start()
-        self.ends = []
         self.log = max((self.server.data / "rocksdb").glob("*.log"))
         for n in range(300):
             self.sql(f"INSERT INTO t VALUES ({n})")
-            self.ends.append(self.log.stat().st_size)
         self.server.kill()
         self.intact = self.log.read_bytes()
+        self.ends = ends_of_writes(self.intact)[-300:]
 
     def files(self):
         return {path: path.read_bytes() for path in self.server.data.rglob("*") if path.is_file()}
@@ -62,7 +73,7 @@ class DamagedLog(LiveTest):
         self.numbers_after_start()
         self.sql("CREATE TABLE blobs (b BINARY)")
         log = max((self.server.data / "rocksdb").glob("*.log"))
-        start = log.stat().st_size
+        start = ends_of_writes(log.read_bytes())[-1]
         self.sql("INSERT INTO blobs SELECT TO_BINARY(REPEAT('00', 2000), 'HEX')")
         self.server.kill()
         for offset in (0, 30, 1000):
@@ -79,12 +90,27 @@ class DamagedLog(LiveTest):
         self.assertIn("Restore a backup", self.refusal_after_flipping(manifest, 5))
 
     def test_a_last_commit_that_is_cut_short_is_dropped(self):
-        self.log.write_bytes(self.intact[:-20])
+        self.log.write_bytes(self.intact[:self.ends[-1] - 20])
         self.assertEqual(self.numbers_after_start(), list(range(299)))
 
     def test_so_is_one_that_ends_in_zeros(self):
-        self.log.write_bytes(self.intact[:-20] + bytes(20))
+        self.log.write_bytes(self.intact[:self.ends[-1] - 20] + bytes(1000))
         self.assertEqual(self.numbers_after_start(), list(range(299)))
+
+    def test_so_is_one_whose_first_sector_is_missing(self):
+        sector = 512
+        kept = max(n for n in range(1, 300) if self.ends[n - 1] // sector < self.ends[n] // sector)
+        start, end = self.ends[kept - 1:kept + 1]
+        missing = sector - start % sector
+        torn = self.intact[:start] + bytes(missing) + self.intact[start + missing:end]
+        self.log.write_bytes(torn + bytes(1000))
+        self.assertEqual(self.numbers_after_start(), list(range(kept)))
+
+    def test_several_altered_bytes_in_the_last_commit_are_refused(self):
+        at = self.ends[-1] - 30
+        self.log.write_bytes(self.intact[:at] + b"damage" + self.intact[at + 6:])
+        with self.assertRaises(ConnectionLost):
+            self.server.start()
 
 
 class Space(LiveTest):

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
+#include <fstream>
 #include <random>
 
 #include "absl/cleanup/cleanup.h"
@@ -108,10 +109,26 @@ class FragileFiles final : public rocksdb::FileSystemWrapper {
       fs::copy_file(entry.path(), copy);
       const auto synced = synced_bytes_.find(InodeOf(entry.path()));
       if (synced == synced_bytes_.end()) continue;
+      if (tears && copy.extension() == ".log" && random_() % 2 == 0) {
+        BlankSomeSectors(copy, synced->second);
+        continue;
+      }
       const uint64_t unsynced = fs::file_size(copy) - synced->second;
       fs::resize_file(copy, synced->second + (tears ? random_() % (unsynced + 1) : 0));
     }
     cuts.push_back(cut);
+  }
+
+  // A log is written over zeros, and any of its new sectors may not have arrived.
+  void BlankSomeSectors(const fs::path& log, size_t from) {
+    constexpr size_t kSectorBytes = 512;
+    const size_t size = fs::file_size(log);
+    std::fstream file(log, std::ios::in | std::ios::out | std::ios::binary);
+    for (size_t end = from; from < size; from = end) {
+      end = std::min(size, (from / kSectorBytes + 1) * kSectorBytes);
+      if (random_() % 2 == 0) continue;
+      file.seekp(static_cast<std::streamoff>(from)) << std::string(end - from, '\0');
+    }
   }
 
   fs::path folder_;
