@@ -51,6 +51,12 @@ class Execution {
 
   // Calls the task for each index, on all cores if the work is large.
   void ForEach(size_t count, bool is_large, const WorkerPool::Task& task);
+  // The same as storage wants it, for work that is large.
+  auto OnAllCores() {
+    return [this](size_t count, const std::function<void(size_t)>& task) {
+      ForEach(count, /*is_large=*/true, [&](size_t index, size_t /*worker*/) { task(index); });
+    };
+  }
   using Consumer = std::function<void(Batch batch, size_t morsel, size_t worker)>;
   void Drain(Source& source, const Consumer& consume);
   // All the rows, in order, counted against the memory limit.

@@ -71,13 +71,11 @@ class Writer {
     for (auto& by_table : writers_) {
       for (auto& [table, writer] : by_table) all.push_back(std::move(writer));
     }
-    execution.ForEach(all.size(), inserted_ + updated_ >= static_cast<int64_t>(kLargeRows),
-                      [&](size_t index, size_t /*worker*/) { all[index].Flush(); });
     for (const WriteClause& clause : write_.clauses) {
       if (write_.overwrite) transaction_.DeleteAll(clause.table->id);
     }
     transaction_.Delete(write_.clauses[0].table->id, claims_.Rows());
-    transaction_.Adopt(all);
+    transaction_.Adopt(all, execution.OnAllCores());
     return {inserted_, updated_, claims_.count() - updated_, claims_.contested()};
   }
 

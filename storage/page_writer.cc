@@ -9,6 +9,7 @@
 #include "types/dictionary.h"
 #include "types/integer_bounds.h"
 #include "types/keys.h"
+#include "types/simd.h"
 
 namespace freshet {
 namespace {
@@ -58,16 +59,19 @@ Plane FitPlane(std::span<const int64_t> halves) {
   return {least, static_cast<uint8_t>(bytes == 0 ? 0 : std::bit_ceil(bytes))};
 }
 
+template <typename Stored>
+FRESHET_SIMD void Pack(uint64_t base, std::span<const int64_t> halves, char* out) {
+  for (size_t row = 0; row < halves.size(); ++row) {
+    const auto distance = static_cast<Stored>(static_cast<uint64_t>(halves[row]) - base);
+    std::memcpy(out + row * sizeof(Stored), &distance, sizeof(Stored));
+  }
+}
+
 void AppendPlane(Plane plane, std::span<const int64_t> halves, std::string& page) {
   const size_t start = page.size();
   page.resize(start + halves.size() * plane.width);
-  char* out = page.data() + start;
-  WithWidth(plane.width, [&]<typename Stored>() {
-    for (size_t row = 0; row < halves.size(); ++row) {
-      const auto distance = static_cast<Stored>(static_cast<uint64_t>(halves[row]) - plane.base);
-      std::memcpy(out + row * sizeof(Stored), &distance, sizeof(Stored));
-    }
-  });
+  WithWidth(plane.width,
+            [&]<typename Stored>() { Pack<Stored>(plane.base, halves, page.data() + start); });
 }
 
 std::string StartPage(const Vector& values, bool has_nulls, size_t body_bytes) {
@@ -148,6 +152,7 @@ bool EncodeDictionary(const Vector& values, EncodedColumn& column) {
   std::copy_n(coded->indices(), values.size(), codes.mutable_data<int64_t>());
   // NULL is an entry, so the codes need no flags.
   column.pages.push_back(TextPage(coded->Base(), /*has_nulls=*/true));
+  column.dictionary = coded->Base();
   column.layout.dictionary_size = coded->base_size();
   column.layout.has_nulls = false;
   EncodeFixed(codes, column);

@@ -41,6 +41,7 @@ struct ColumnLayout {
 struct EncodedColumn {
   ColumnLayout layout;
   std::vector<std::string> pages;
+  Vector dictionary;  // Its entries, if it has one.
 };
 
 EncodedColumn EncodeColumn(const Vector& values);

@@ -1,10 +1,12 @@
 #include "storage/segment.h"
 
 #include <algorithm>
+#include <boost/endian/conversion.hpp>
 #include <numeric>
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "types/integer_bounds.h"
 #include "types/keys.h"
 #include "types/stored_time.h"
@@ -47,15 +49,22 @@ class MemorySegment final : public Segment {
   Batch batch_;
 };
 
+// The first eight bytes mostly decide, which spares a call.
+bool Precedes(Text a, Text b) {
+  if (std::min(a.size(), b.size()) < sizeof(uint64_t)) return a < b;
+  const auto start_of = [](Text text) {
+    return boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(text.data()));
+  };
+  return start_of(a) == start_of(b) ? a < b : start_of(a) < start_of(b);
+}
+
 template <typename T>
-void FindBounds(const Vector& values, ColumnStats& stats) {
+[[gnu::flatten]] void FindBounds(const Vector& values, ColumnStats& stats) {
   const auto less = [type = values.type().id](T a, T b) {
     if constexpr (std::is_same_v<T, Int128>) {
       return OrderedInteger(type, a) < OrderedInteger(type, b);
     } else if constexpr (std::is_same_v<T, Text>) {
-      // The first bytes mostly decide, which spares a call.
-      const bool starts_alike = a.empty() || b.empty() || a[0] == b[0];
-      return starts_alike ? a < b : static_cast<uint8_t>(a[0]) < static_cast<uint8_t>(b[0]);
+      return Precedes(a, b);
     } else {
       return a < b;
     }
@@ -87,15 +96,24 @@ void FindBounds(const Vector& values, ColumnStats& stats) {
   stats.max = Value::Of(values.type(), bounds->second);
 }
 
+size_t CountNulls(const Vector& flat) {
+  return flat.nulls() == nullptr ? 0 : std::count(flat.nulls(), flat.nulls() + flat.size(), true);
+}
+
+// A dictionary has the same bounds, and is quicker to go through.
+ColumnStats Summarize(const Vector& values, const EncodedColumn& encoded) {
+  if (encoded.dictionary.size() == 0) return freshet::Summarize(values);
+  ColumnStats stats = freshet::Summarize(encoded.dictionary);
+  if (stats.null_count > 0) stats.null_count = CountNulls(values.Flatten());
+  return stats;
+}
+
 }  // namespace
 
 ColumnStats Summarize(const Vector& values) {
   const bool has_bounds = !values.type().IsSemiStructured() && !values.type().IsCollated();
   const Vector flat = (has_bounds ? CanonicalKey(values) : values).Flatten();
-  ColumnStats stats{.most_distinct = flat.size()};
-  if (flat.nulls() != nullptr) {
-    stats.null_count = std::count(flat.nulls(), flat.nulls() + flat.size(), true);
-  }
+  ColumnStats stats{.null_count = CountNulls(flat), .most_distinct = flat.size()};
   if (has_bounds) {
     WithPhysical(flat.physical(), [&]<typename T>() { FindBounds<T>(flat, stats); });
   }
@@ -183,20 +201,29 @@ std::vector<Version> ReadVersions(const Segment& segment, const StoredColumn& co
   return {versions.data<Version>(), versions.data<Version>() + versions.size()};
 }
 
-SealedSegment::SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows)
-    : disk_(disk), id_(id) {
+void OneByOne(size_t count, const std::function<void(size_t)>& task) {
+  for (size_t index = 0; index < count; ++index) task(index);
+}
+
+SealedSegment::SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows,
+                             const ForEachTask& for_each)
+    : disk_(disk), id_(id), stats_(rows.ids.size()) {
+  const std::vector<Vector>& values = rows.batch.columns;
   rows_ = rows.batch.size;
-  bytes_ = rows.bytes();
-  std::vector<EncodedColumn> encoded;
-  for (size_t i = 0; i < rows.ids.size(); ++i) {
-    const Vector& values = rows.batch.columns[i];
-    const ColumnLayout& layout = encoded.emplace_back(EncodeColumn(values)).layout;
-    columns_.push_back({rows.ids[i], values.type()});
-    layouts_.push_back(layout);
-    stats_.push_back(Summarize(values));
-    if (layout.dictionary_size > 0) stats_.back().most_distinct = layout.dictionary_size;
+  std::vector<EncodedColumn> encoded(values.size());
+  for_each(values.size(), [&](size_t i) { encoded[i] = EncodeColumn(values[i]); });
+  for (size_t i = 0; i < values.size(); ++i) {
+    columns_.push_back({rows.ids[i], values[i].type()});
+    layouts_.push_back(encoded[i].layout);
   }
-  disk.WritePartition(id, encoded);
+  // The second task's failure must not leave the first's file behind.
+  absl::Cleanup discard = [&] { disk.DeletePartition(id); };
+  for_each(2, [&](size_t task) {
+    if (task == 0) return disk.WritePartition(id, encoded);
+    bytes_ = rows.bytes();
+    for (size_t i = 0; i < values.size(); ++i) stats_[i] = Summarize(values[i], encoded[i]);
+  });
+  std::move(discard).Cancel();
   // In a pipeline, what was just written is what is read next.
   JoinCache();
   size_t place = 0;

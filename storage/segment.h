@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -83,11 +84,16 @@ SegmentPtr MakeMemorySegment(StoredRows rows, size_t bytes);
 // All of a column that holds versions.
 std::vector<Version> ReadVersions(const Segment& segment, const StoredColumn& column);
 
+// Calls a task for each index below a count, perhaps on several threads, and returns when all end.
+using ForEachTask = std::function<void(size_t count, const std::function<void(size_t)>& task)>;
+void OneByOne(size_t count, const std::function<void(size_t)>& task);
+
 // A segment in a file of its own, which is deleted when the segment is.
 class SealedSegment final : public Segment {
  public:
   // Writes the file. It can be read once the disk has ingested it.
-  SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows);
+  SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows,
+                const ForEachTask& for_each = OneByOne);
   // Opens the file that Describe() described.
   SealedSegment(Disk& disk, PartitionId id, ByteReader& description);
   ~SealedSegment() override;

@@ -44,14 +44,30 @@ void TableWriter::Put(Batch rows, const Vector& ids, const Vector& is_update) {
   }
 }
 
-void TableWriter::Flush() {
-  if (OutgrowsTail(pending_.size(), pending_.bytes())) Seal();
+void TableWriter::Finish(std::span<TableWriter> writers, const ForEachTask& for_each) {
+  std::vector<TableWriter*> large;
+  for (size_t i = 0; i < writers.size(); ++i) {
+    TableWriter& writer = writers[i];
+    for (TableWriter& later : writers.subspan(i + 1)) writer.TakeRestIfItFits(later);
+    if (OutgrowsTail(writer.pending_.size(), writer.pending_.bytes())) large.push_back(&writer);
+  }
+  if (large.size() == 1) return large[0]->Seal(for_each);
+  for_each(large.size(), [&](size_t index) { large[index]->Seal(); });
 }
 
-void TableWriter::Seal() {
+void TableWriter::TakeRestIfItFits(TableWriter& other) {
+  if (other.table_ != table_ || pending_.size() == 0 || other.pending_.size() == 0 ||
+      pending_.size() + other.pending_.size() > kPartitionRows ||
+      pending_.bytes() + other.pending_.bytes() > kPartitionBytes) {
+    return;
+  }
+  pending_.Append(std::exchange(other.pending_, BatchBuilder(types_)).View());
+}
+
+void TableWriter::Seal(const ForEachTask& for_each) {
   const PartitionId id = store_->NewId();
   const StoredRows rows{ids_, pending_.View()};
-  files_.push_back({id, std::make_shared<SealedSegment>(store_->disk(), id, rows)});
+  files_.push_back({id, std::make_shared<SealedSegment>(store_->disk(), id, rows, for_each)});
   pending_ = BatchBuilder(types_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -21,14 +22,15 @@ class TableWriter {
   void Insert(const Batch& rows);
   // Rows that come with ids. `is_update` says of each whether it replaces a committed row.
   void Put(Batch rows, const Vector& ids, const Vector& is_update);
-  // Writes the remaining rows to a file, if they deserve one. It is optional, and lets each thread
-  // do its share of the work.
-  void Flush();
 
  private:
   friend class Transaction;
 
-  void Seal();
+  // Writes the remaining rows of a statement's writers to files, if they deserve any. Those of one
+  // table share a partition where they fit.
+  static void Finish(std::span<TableWriter> writers, const ForEachTask& for_each);
+  void TakeRestIfItFits(TableWriter& other);
+  void Seal(const ForEachTask& for_each = OneByOne);
 
   Store* store_;
   ObjectId table_;

@@ -85,10 +85,10 @@ std::vector<Partition> Transaction::CommittedPartitions(ObjectId table, RowSet r
   return partitions;
 }
 
-void Transaction::Adopt(std::span<TableWriter> writers) {
+void Transaction::Adopt(std::span<TableWriter> writers, const ForEachTask& for_each) {
+  TableWriter::Finish(writers, for_each);
   std::vector<PartitionId> files;
-  for (TableWriter& writer : writers) {
-    writer.Flush();
+  for (const TableWriter& writer : writers) {
     for (const Partition& file : writer.files_) files.push_back(file.id);
   }
   store_.disk().Ingest(files);

@@ -38,7 +38,7 @@ class Transaction {
   std::vector<PartitionScan> Scan(ObjectId table, RowSet rows) const;
 
   // Takes the rows of one statement's writers. Requires: a shared schema lock on each table.
-  void Adopt(std::span<TableWriter> writers);
+  void Adopt(std::span<TableWriter> writers, const ForEachTask& for_each = OneByOne);
   // Requires: the table's write lock, held since before the addresses were read; none repeats.
   void Delete(ObjectId table, std::span<const int64_t> addresses);
   void Delete(ObjectId table, const TablePositions& rows);

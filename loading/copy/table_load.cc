@@ -85,11 +85,12 @@ class TableLoad {
   FileOutcome TakeOutcome(size_t input);
   bool HasWritten(size_t input) const { return states_[input].has_written; }
   // Gives the rows to the transaction.
-  void Keep();
+  void Keep() { run_.transaction().Adopt(writers_, run_.execution().OnAllCores()); }
 
  private:
   bool aborts() const { return on_error_.kind == ErrorLimit::Kind::kAbortStatement; }
-  bool IsLarge() const;
+  int64_t Bytes() const;
+  bool IsLarge() const { return Bytes() >= kLargeLoadBytes; }
   void Work(size_t worker);
   void Drain(size_t input, size_t worker);
   // Returns false if there is none left.
@@ -107,6 +108,7 @@ class TableLoad {
   StatementRun& run_;
   std::vector<InputState> states_;
   std::vector<TableWriter> writers_;  // By worker.
+  size_t share_bytes_ = SIZE_MAX;     // Of each thread.
   std::atomic<size_t> next_input_ = 0;
   std::atomic<size_t> stopped_from_ = SIZE_MAX;
   std::atomic<size_t> rejection_bytes_ = 0;
@@ -114,10 +116,10 @@ class TableLoad {
   std::atomic<int64_t> bytes_read_ = 0;
 };
 
-bool TableLoad::IsLarge() const {
+int64_t TableLoad::Bytes() const {
   int64_t bytes = 0;
   for (const LoadInput* input : inputs_) bytes += input->size + kBytesPerFile;
-  return bytes >= kLargeLoadBytes;
+  return bytes;
 }
 
 void TableLoad::Run() {
@@ -127,14 +129,10 @@ void TableLoad::Run() {
   }
   const Activity::Work listed(run_.session(), progress, rows_parsed_, &bytes_read_);
   Execution& execution = run_.execution();
-  execution.ForEach(execution.width(), IsLarge() && !maker_.is_volatile(),
+  const bool is_shared = IsLarge() && !maker_.is_volatile();
+  if (is_shared) share_bytes_ = std::max<size_t>(Bytes() / execution.width(), kLargeLoadBytes);
+  execution.ForEach(execution.width(), is_shared,
                     [this](size_t /*index*/, size_t worker) { Work(worker); });
-}
-
-void TableLoad::Keep() {
-  run_.execution().ForEach(writers_.size(), IsLarge(),
-                           [this](size_t index, size_t /*worker*/) { writers_[index].Flush(); });
-  run_.transaction().Adopt(writers_);
 }
 
 void TableLoad::Work(size_t worker) {
@@ -175,7 +173,8 @@ bool TableLoad::TakeTurn(size_t input, Turn& turn) {
   bool is_last = false;
   try {
     if (!state.reader) state.reader = inputs_[input]->open(state.metadata, bytes_read_);
-    if (!maker_.reads_metadata(kRowNumberMetadata)) turn.part = state.reader->SplitOff();
+    if (!maker_.reads_metadata(kRowNumberMetadata))
+      turn.part = state.reader->SplitOff(share_bytes_);
     size_t rows = 0;
     size_t bytes = 0;
     while (!turn.part && !is_last && rows < kPartitionRows && bytes < kPartitionBytes) {
@@ -216,8 +215,8 @@ void TableLoad::Load(size_t input, const Turn& turn, const Records& records, siz
   for (size_t i = 0; i < made.dates.size(); ++i) state.dates[i].Add(made.dates[i]);
   state.has_matching_name |= made.has_matching_name;
 
-  const bool knows_limit =
-      on_error_.kind != ErrorLimit::Kind::kPercent || (records.is_last && turn.number == 0);
+  const bool has_seen_all = records.is_last && turn.number == 0 && !turn.part;
+  const bool knows_limit = on_error_.kind != ErrorLimit::Kind::kPercent || has_seen_all;
   const bool is_doomed =
       state.ruin || (knows_limit && outcome.errors >= on_error_.For(outcome.rows_parsed));
   if (is_doomed || writers_.empty() || made.rows.empty()) return;

@@ -33,7 +33,7 @@ class CsvReader final : public RecordReader {
         unskipped_(format.skip_header) {}
 
   Records Next() override;
-  RecordReaderPtr SplitOff() override;
+  RecordReaderPtr SplitOff(size_t share_bytes) override;
   int64_t line() const override { return window_.line(); }
 
  private:
@@ -42,6 +42,9 @@ class CsvReader final : public RecordReader {
   size_t InspectSkipped(size_t line_size);
   // Reads the header, and learns how many fields a record has.
   void Start(Records& records);
+  // Whether it knows all that the reader of a later part must.
+  bool LearnUsualFields();
+  size_t SizeOfPart(size_t share_bytes) const;
   // Null at the end.
   const CsvRecord* Split(Records& records);
   void Consume(const CsvRecord& record);
@@ -73,7 +76,7 @@ class CsvReader final : public RecordReader {
 Records CsvReader::Next() {
   Records records;
   copies_ = std::make_shared<std::deque<std::string>>();
-  if (!std::exchange(has_started_, true) && is_snowflake_) Start(records);
+  Start(records);
   records.header = header_;
   records.windows.push_back(window_.memory());
   records.fields.size = kBatchRows;
@@ -101,10 +104,10 @@ Records CsvReader::Next() {
 }
 
 // A part is a partition's worth of records, so that neighbours in a file stay so in the table.
-RecordReaderPtr CsvReader::SplitOff() {
-  if (is_first_) return nullptr;
+RecordReaderPtr CsvReader::SplitOff(size_t share_bytes) {
+  if (!is_snowflake_ || (is_first_ && !LearnUsualFields())) return nullptr;
   window_.Fill(part_bytes_);
-  const size_t size = SizeOfWholeRecords(window_.rest(), format_.csv, kPartitionRows);
+  const size_t size = SizeOfPart(share_bytes);
   if (size < kLeastPartBytes) return nullptr;
   part_bytes_ = std::min(size + size / 4, kMostPartBytes);
   auto part = std::make_unique<CsvReader>(window_.Cut(size), format_, layout_);
@@ -112,8 +115,29 @@ RecordReaderPtr CsvReader::SplitOff() {
   part->width_ = width_;
   part->usual_fields_ = usual_fields_;
   part->has_started_ = true;
-  part->is_first_ = false;
+  part->is_first_ = std::exchange(is_first_, false);
   return part;
+}
+
+// Neither the part nor what it leaves should be too small for a file of its own.
+size_t CsvReader::SizeOfPart(size_t share_bytes) const {
+  constexpr size_t kLeastRecords = 2 * kTailRows;
+  const size_t least = SizeOfWholeRecords(window_.rest(), format_.csv, kLeastRecords);
+  Text more = window_.rest().substr(least);
+  const size_t wanted = std::max(share_bytes, least) - least;
+  const bool leaves_enough = more.size() >= least && more.size() - least >= wanted;
+  if (leaves_enough || !window_.is_complete()) more = more.substr(0, wanted);
+  return least + SizeOfWholeRecords(more, format_.csv, kPartitionRows - kLeastRecords);
+}
+
+bool CsvReader::LearnUsualFields() {
+  Records unused;
+  copies_ = std::make_shared<std::deque<std::string>>();
+  Start(unused);
+  const CsvRecord* first = Split(unused);
+  if (first == nullptr || first->IsBlank() || first->has_escaped_delimiter) return false;
+  if (usual_fields_ == 0) usual_fields_ = first->field_count;
+  return true;
 }
 
 // SKIP_HEADER counts lines, but the rest of a quoted cell that it has started on is no row either.
@@ -151,6 +175,7 @@ size_t CsvReader::InspectSkipped(size_t line_size) {
 }
 
 void CsvReader::Start(Records& records) {
+  if (std::exchange(has_started_, true) || !is_snowflake_) return;
   SkipHeaderLines();
   if (width_ != 0 && !format_.parse_header) return;
   const CsvRecord* record = Split(records);
@@ -230,14 +255,22 @@ size_t CsvReader::TakePlainLines(Records& records) {
     columns.push_back(texts.mutable_data<Text>() + first);
   const Text rest = window_.rest().substr(0, kMostPlainBytes);
   if (window_.HasInvalidBytes(rest)) return 0;
-  const size_t room = kBatchRows - records.count();
+  uint32_t index = records.count();
+  const size_t room = kBatchRows - index;
   const std::vector<uint32_t> sizes = plain_lines_->Split(rest, columns, room);
+  size_t bytes = 0;
+  int64_t line = window_.line();
   for (const uint32_t size : sizes) {
-    records.origins.push_back(
-        {{window_.rest().data(), size}, window_.line(), window_.offset(), records.count()});
-    records.bytes += size + width_ * sizeof(Text);
-    window_.Consume(size, 1);
+    // Built in place: a copy would read at once what was written in smaller pieces.
+    RecordOrigin& origin = records.origins.emplace_back();
+    origin.written = {rest.data() + bytes, size};
+    origin.line = line++;
+    origin.byte_offset = window_.offset() + static_cast<int64_t>(bytes);
+    origin.index = index++;
+    bytes += size;
   }
+  records.bytes += bytes + sizes.size() * width_ * sizeof(Text);
+  window_.Consume(bytes, std::ssize(sizes));
   for (size_t i = 0; i < width_; ++i) {
     if (sizes.size() < room) columns[i][sizes.size()] = {};
     FindNulls(records.fields.columns[i], first, sizes.size());
@@ -246,18 +279,22 @@ size_t CsvReader::TakePlainLines(Records& records) {
 }
 
 void CsvReader::FindNulls(Vector& texts, size_t first, size_t count) const {
-  const auto find = [&](Text null) {
-    Text* fields = texts.mutable_data<Text>();
-    for (size_t row = first; row < first + count; ++row) {
-      const Text field = fields[row];
-      if (field.size() != null.size() || (!null.empty() && field[0] != null[0])) continue;
-      if (field != null) continue;
+  // A bit for each size that a NULL may have, which rules out nearly all fields.
+  uint64_t sizes = format_.empty_field_as_null ? 1 : 0;
+  for (const std::string& null : format_.null_if) sizes |= uint64_t{1} << null.size() % 64;
+  Text* fields = texts.mutable_data<Text>();
+  for (size_t row = first; row < first + count; ++row) {
+    const Text field = fields[row];
+    if ((sizes >> field.size() % 64 & 1) == 0) continue;
+    const auto is_it = [field](Text null) {
+      return field.size() == null.size() && (null.empty() || field[0] == null[0]) && field == null;
+    };
+    if ((field.empty() && format_.empty_field_as_null) ||
+        std::ranges::any_of(format_.null_if, is_it)) {
       fields[row] = {};
       texts.SetNull(row);
     }
-  };
-  if (format_.empty_field_as_null) find("");
-  for (const std::string& null : format_.null_if) find(null);
+  }
 }
 
 bool CsvReader::IsSkipped(const CsvRecord& record) {

@@ -25,6 +25,18 @@ size_t SkipQuoted(Text text, size_t open) {
   return at;
 }
 
+// The size of nearly so many lines, which it counts in bulk and takes off `most`.
+size_t SkipLines(Text text, size_t& most) {
+  constexpr size_t kStride = 8192;
+  size_t size = 0;
+  for (; size + kStride <= text.size(); size += kStride) {
+    const size_t lines = CountLineFeeds(text.substr(size, kStride));
+    if (lines >= most) break;
+    most -= lines;
+  }
+  return text.substr(0, size).rfind('\n') + 1;
+}
+
 }  // namespace
 
 CsvSplitter::CsvSplitter(CsvSyntax syntax, size_t most_fields)
@@ -236,9 +248,10 @@ size_t SizeOfWholeRecords(Text text, const CsvSyntax& syntax, size_t most) {
     return syntax.unenclosed_escape && before.find(*syntax.unenclosed_escape) != Text::npos &&
            !before.ends_with("\\N");
   };
-  size_t size = 0;
   size_t quote = syntax.quote ? text.find(*syntax.quote) : Text::npos;
-  for (size_t line_end = text.find('\n'); most > 0 && line_end != Text::npos;) {
+  const size_t escape = syntax.unenclosed_escape ? text.find(*syntax.unenclosed_escape) : quote;
+  size_t size = SkipLines(text.substr(0, std::min(quote, escape)), most);
+  for (size_t line_end = text.find('\n', size); most > 0 && line_end != Text::npos;) {
     if (follows_escape(std::min(quote, line_end))) break;
     if (line_end < quote) {
       size = line_end + 1;

@@ -47,7 +47,7 @@ class JsonReader final : public RecordReader {
     return records;
   }
 
-  RecordReaderPtr SplitOff() override {
+  RecordReaderPtr SplitOff(size_t /*share_bytes*/) override {
     if (is_in_array_) return nullptr;
     window_.Fill(kPartBytes);
     if (window_.rest().size() < kPartBytes / 8) return nullptr;

@@ -51,7 +51,7 @@ class ParquetReader final : public RecordReader {
   }
 
   // The threads share the last row group by taking turns at it.
-  RecordReaderPtr SplitOff() override {
+  RecordReaderPtr SplitOff(size_t /*share_bytes*/) override {
     if (next_row_ != 0 || next_group_ + 1 >= end_group_) return nullptr;
     return std::make_unique<ParquetReader>(file_, format_, layout_, memory_, next_group_++);
   }

@@ -120,7 +120,9 @@ Pieces DecodeText(Pieces bytes, const FileFormat& format) {
     std::string text = std::move(piece).value_or("");
     first_bytes += text.substr(0, kByteOrderMark.size() - first_bytes.size());
     CheckMark(first_bytes, format.encoding);
-    if (format.encoding != kUtf8 || !undecoded.empty() || ValidUtf8Prefix(text) < text.size()) {
+    const bool is_ready = format.encoding == kUtf8 && undecoded.empty() &&
+                          (IsAscii(text) || ValidUtf8Prefix(text) == text.size());
+    if (!is_ready) {
       undecoded += text;
       Text input = undecoded;
       text = Decode(input, is_last, format, converter);

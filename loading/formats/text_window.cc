@@ -12,7 +12,7 @@ namespace freshet {
 namespace {
 constexpr size_t kLeastGrowthBytes = 128 << 10;
 
-FRESHET_SIMD int64_t CountLineFeeds(Text text) {
+FRESHET_SIMD int64_t CountFeeds(Text text) {
   constexpr size_t kStride = 128;  // Its count fits in a byte, as the vector's lanes are.
   int64_t count = 0;
   for (; text.size() >= kStride; text.remove_prefix(kStride)) {
@@ -25,6 +25,8 @@ FRESHET_SIMD int64_t CountLineFeeds(Text text) {
 }
 
 }  // namespace
+
+int64_t CountLineFeeds(Text text) { return CountFeeds(text); }
 
 int64_t CountLineEnds(Text text) {
   if (text.size() <= 1) return static_cast<int64_t>(LineEndAt(text));

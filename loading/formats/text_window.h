@@ -9,6 +9,7 @@ namespace freshet {
 
 // LF, CRLF and CR each end a line.
 int64_t CountLineEnds(Text text);
+int64_t CountLineFeeds(Text text);
 
 // The size of the line end with which the text starts, or 0.
 inline size_t LineEndAt(Text text) {

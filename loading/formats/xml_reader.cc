@@ -35,7 +35,7 @@ class XmlFileReader final : public RecordReader {
     return records;
   }
 
-  RecordReaderPtr SplitOff() override { return nullptr; }
+  RecordReaderPtr SplitOff(size_t /*share_bytes*/) override { return nullptr; }
   int64_t line() const override { return 0; }
 
  private:

@@ -104,7 +104,7 @@ StageChanges WriteStage(const StageTable& table, const Difference& difference, b
       DeleteById(table.id, lost_ids, columns, execution, transaction) != changes.lost_count) {
     throw SqlError(kLostRowMissing, "a row that the change removes was not stored");
   }
-  transaction.Adopt(writers);
+  transaction.Adopt(writers, execution.OnAllCores());
   return changes;
 }
 
