@@ -65,7 +65,9 @@ class ScanSource final : public Source {
       : scan_(*plan.As<op::Scan>()),
         columns_(plan.columns),
         execution_(execution),
-        partitions_(execution.transaction().Scan(scan_.table, scan_.rows)) {}
+        partitions_(execution.transaction().Scan(scan_.table, scan_.rows)) {
+    for (const PartitionScan& each : partitions_) table_rows_ += each.partition().live_rows();
+  }
 
   // Uses a condition that a filter above will test.
   void Narrow(const Expr& condition) {
@@ -284,8 +286,14 @@ class ScanSource final : public Source {
   }
 
   // Whether the keys can be expected to match only a small share of the rows.
-  static bool IsSharp(const Lookup& lookup, const Segment& segment) {
+  bool IsSharp(const Lookup& lookup, const Segment& segment) const {
     const size_t keys = lookup.HashesFor(segment).size();
+    // Each id is in one partition, and the filters of the others turn it away for less than a row
+    // costs. Refreshes come again, so an index of ids always repays its building.
+    const bool is_by_id = lookup.key.size() == 1 && lookup.key[0]->type.id == TypeId::kRowId;
+    if (is_by_id && !lookup.ordered && 2 * kLeastGain * keys <= table_rows_) {
+      return keys <= kLeastGain * segment.rows();
+    }
     if (keys > kMostIndexedKeys) return false;
     double most_distinct = 1;
     for (const StoredColumn& column : lookup.index.columns) {
@@ -359,6 +367,7 @@ class ScanSource final : public Source {
   PlanColumns columns_;
   Execution& execution_;
   std::vector<PartitionScan> partitions_;
+  size_t table_rows_ = 0;
   std::vector<Lookup> lookups_;  // Fewest keys first.
   std::vector<ColumnRanges> ranges_;
   size_t partitions_per_morsel_ = 1;

@@ -3,9 +3,8 @@
 //   COUNT, exact SUM   stored + gained - lost; a SUM is NULL again when its count of values is 0
 //   a digest           follows the change by itself (functions/digest.h), or has the group redone
 //   MIN, MAX           the better of the stored and the gained. If the winner was lost and no
-//   gained
-//                      value is as good, the first of the runners-up. If there is none the group is
-//                      redone, and a large one then gets runners-up.
+//                      gained value is as good, the first of the runners-up. If there is none the
+//                      group is redone, and a large one then gets runners-up.
 //   any other          the group is redone
 //
 // A group is redone by grouping after(X) for its key alone. It goes when its COUNT(*) is 0, unless
@@ -51,6 +50,7 @@ class GroupingDelta {
 
   Difference Derive() {
     PlanPtr met = Meet(/*follows_runners_up=*/false);
+    if (IsEmpty(*met)) return {MakeEmpty(stage_.columns), MakeEmpty(stage_.columns)};
     if (!FollowsTotals(aggregate_)) {
       met = Share(met);
       return Replace(met, {Redo(met, /*finds_runners_up=*/false)});
@@ -124,8 +124,11 @@ class GroupingDelta {
     }
     const PlanPtr rows = SignedChanges(grouping_.inputs[0], changes_, is_gained);
     const ExprPtr id = stage_.As<op::Project>()->exprs[0];
-    const PlanPtr met = MakeJoin(JoinKind::kLeft, MakePlan(std::move(delta), {rows}, outputs),
-                                 stored_, MakeSameKeys({id}, {stored_->columns[0].ref()}));
+    // Their number after a join is a poor guess, which could have the stored rows built instead.
+    const PlanPtr groups = Hold(MakePlan(std::move(delta), {rows}, outputs), fetcher_);
+    if (IsEmpty(*groups)) return groups;
+    const PlanPtr met =
+        MakeJoin(JoinKind::kLeft, groups, stored_, MakeSameKeys({id}, {stored_->columns[0].ref()}));
     return digests.empty() ? met : MakeExtend(met, digests, follows);
   }
 

@@ -13,39 +13,8 @@
 namespace freshet {
 namespace {
 
-bool CanStack(const AggregateCall& call) { return call.distinct && call.order_by.empty(); }
-
-// The grouping's keys under new ids, and then one DISTINCT call.
-PlanPtr Stack(const Plan& grouping, size_t index, ColumnPool& columns) {
-  const op::Aggregate& aggregate = *grouping.As<op::Aggregate>();
-  op::Aggregate lower;
-  PlanColumns lower_columns;
-  const auto group_by = [&](ExprPtr& expr) {
-    lower.keys.push_back(expr);
-    expr = lower_columns.emplace_back(columns.Add("distinct value", expr->type)).ref();
-  };
-  op::Aggregate upper{aggregate.keys, {aggregate.calls[index]}};
-  AggregateCall& call = upper.calls[0];
-  call.distinct = false;
-  std::ranges::for_each(upper.keys, group_by);
-  std::ranges::for_each(call.arguments, group_by);
-  if (call.filter) group_by(call.filter);
-  PlanColumns upper_columns;
-  for (const ExprPtr& key : upper.keys) upper_columns.push_back(columns.Add("key", key->type));
-  upper_columns.push_back(grouping.columns[aggregate.keys.size() + index]);
-  return MakePlan(std::move(upper), {MakePlan(std::move(lower), grouping.inputs, lower_columns)},
-                  upper_columns);
-}
-
 bool IsMax(const AggregateCall& call) {
   return call.function->algebra == AggregateFunction::Algebra::kMax;
-}
-
-bool CanFollow(const AggregateCall& call) {
-  const AggregateFunction& function = *call.function;
-  if (call.distinct) return false;
-  if (!function.restate) return function.algebra != AggregateFunction::Algebra::kNone;
-  return call.order_by.empty() || function.rounds || !function.depends_on_order;
 }
 
 // What the rule needs besides the grouping's own calls.
@@ -71,6 +40,13 @@ std::vector<AggregateCall> HelpersOf(const op::Aggregate& aggregate) {
 }
 
 }  // namespace
+
+bool CanFollow(const AggregateCall& call) {
+  const AggregateFunction& function = *call.function;
+  if (call.distinct) return false;
+  if (!function.restate) return function.algebra != AggregateFunction::Algebra::kNone;
+  return call.order_by.empty() || function.rounds || !function.depends_on_order;
+}
 
 bool FollowsTotals(const op::Aggregate& aggregate) {
   return std::ranges::none_of(aggregate.calls, [](const AggregateCall& call) {
@@ -153,31 +129,6 @@ StoredGrouping AsStoredGrouping(const Plan& grouping, const ExprPtr& row_id, Col
   }
   std::ranges::for_each(HelpersOf(aggregate), need);
   return {MakePlan(std::move(aggregate), grouping.inputs, outputs), std::move(results)};
-}
-
-PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns) {
-  const auto* aggregate = plan->As<op::Aggregate>();
-  if (aggregate == nullptr || std::ranges::none_of(aggregate->calls, CanStack)) return plan;
-  const PlanColumns keys(plan->columns.begin(),
-                         plan->columns.begin() + std::ssize(aggregate->keys));
-  op::Aggregate plain{aggregate->keys};
-  PlanColumns plain_columns = keys;
-  std::vector<PlanPtr> stacks;
-  for (size_t i = 0; i < aggregate->calls.size(); ++i) {
-    if (CanStack(aggregate->calls[i])) {
-      stacks.push_back(Stack(*plan, i, columns));
-    } else {
-      plain.calls.push_back(aggregate->calls[i]);
-      plain_columns.push_back(plan->columns[keys.size() + i]);
-    }
-  }
-  PlanPtr joined = MakePlan(std::move(plain), plan->inputs, plain_columns);
-  for (const PlanPtr& stack : stacks) {
-    const PlanColumns own_keys(stack->columns.begin(), stack->columns.end() - 1);
-    joined =
-        MakeJoin(JoinKind::kInner, joined, stack, MakeSameKeys(RefsTo(keys), RefsTo(own_keys)));
-  }
-  return MakeSelect(joined, plan->columns);
 }
 
 }  // namespace freshet

@@ -19,10 +19,8 @@ struct StoredGrouping {
 // calls whose result depends on order.
 StoredGrouping AsStoredGrouping(const Plan& grouping, const ExprPtr& row_id, ColumnPool& columns);
 
-// Makes each DISTINCT aggregate two stacked groupings, of which the lower one counts each value, so
-// that a change need not reread its group. Other plans come back as they are.
-PlanPtr StackDistinctCalls(const PlanPtr& plan, ColumnPool& columns);
-
+// Whether a call can be kept up to date, as it is or restated.
+bool CanFollow(const AggregateCall& call);
 // Whether every call can be kept up to date from its stored value.
 bool FollowsTotals(const op::Aggregate& aggregate);
 

@@ -4,7 +4,7 @@
 
 #include "functions/operators.h"
 #include "functions/table_combinators.h"
-#include "planner/changes/grouping_state.h"
+#include "planner/changes/distinct_calls.h"
 #include "planner/changes/incremental_plan.h"
 #include "planner/decorrelation/dependent_join.h"
 #include "planner/optimizer/optimizer.h"
