@@ -136,7 +136,7 @@ class EntryAccumulator : public Accumulator {
 
 // Packs no entry for a row whose score shows it to be beyond the bar. Rows often come in the order
 // of their keys, so that each would be the best so far. So it holds them for a while, and then
-// begins at the better end.
+// begins with the better batches.
 class FirstEntriesAccumulator final : public EntryAccumulator<FirstEntries> {
  public:
   using EntryAccumulator::EntryAccumulator;
@@ -171,8 +171,8 @@ class FirstEntriesAccumulator final : public EntryAccumulator<FirstEntries> {
 
   void AddHeld() const {
     const std::lock_guard lock(mutex_);
-    if (!held_.empty() && held_.back().scores[0] < held_.front().scores[0])
-      std::ranges::reverse(held_);
+    std::ranges::sort(held_, {},
+                      [](const Held& held) { return held.scores[held.scores.size() / 2]; });
     for (const Held& held : std::exchange(held_, {})) Add(held);
     held_bytes_ = 0;
   }

@@ -15,6 +15,7 @@
 #include "absl/container/inlined_vector.h"
 #include "functions/aggregates/state_accumulator.h"
 #include "functions/digest.h"
+#include "types/simd.h"
 
 namespace freshet {
 namespace {
@@ -23,6 +24,7 @@ using BigInteger = boost::multiprecision::number<boost::multiprecision::cpp_int_
                                                  boost::multiprecision::et_off>;
 
 constexpr int kSignificandBits = 53;
+constexpr int kBias = 1075;  // Of the exponent of a significand that is taken as a whole number.
 constexpr int kBinBits = 32;
 
 // digits * 2^exponent
@@ -96,6 +98,27 @@ struct ExactTotal {
   Dyadic finite;
 };
 
+// The bounds of the exponents of some values but the zeros, as BinnedSum splits them.
+struct Exponents {
+  int least = 0;
+  int most = 0;
+
+  // Whether all are finite, none is subnormal, and there is any.
+  bool are_usual() const { return least > -kBias && least <= most && most < 2047 - kBias; }
+};
+
+FRESHET_SIMD Exponents ExponentsOf(const double* values, size_t count) {
+  int least = INT16_MAX;
+  int most = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t magnitude = std::bit_cast<uint64_t>(values[i]) << 1;
+    const auto biased = static_cast<int>(magnitude >> kSignificandBits);
+    least = std::min(least, biased | (magnitude == 0 ? INT16_MAX : 0));
+    most = std::max(most, biased);
+  }
+  return {least - kBias, most - kBias};
+}
+
 // Each term goes whole into the bin of its exponent, which has room for 2^42 of them. Carries
 // between bins wait for the end.
 class BinnedSum {
@@ -118,6 +141,7 @@ class BinnedSum {
   static size_t AddWhileEasy(std::span<BinnedSum> sums, std::span<const uint32_t> groups,
                              std::span<const Vector> factors, size_t row) {
     if (factors.size() > 2 || !factors.front().is_flat() || !factors.back().is_flat()) return row;
+    if (row == 0 && AddByExponents(sums, groups, factors)) return groups.size();
     const bool* nulls = factors.front().nulls();
     const auto* x = factors.front().data<double>();
     const auto* y = factors.back().data<double>();
@@ -151,7 +175,6 @@ class BinnedSum {
   // The digits and the exponent of a finite value.
   static std::pair<int64_t, int> Split(double value) {
     constexpr int64_t kLeadingOne = int64_t{1} << (kSignificandBits - 1);
-    constexpr int kBias = 1075;
     const auto bits = std::bit_cast<int64_t>(value);
     const auto biased = static_cast<int>((bits & INT64_MAX) / kLeadingOne);
     const int64_t digits = (bits & (kLeadingOne - 1)) | (biased == 0 ? 0 : kLeadingOne);
@@ -163,6 +186,57 @@ class BinnedSum {
   }
   static int BinOf(int exponent) { return exponent >> std::countr_zero(unsigned{kBinBits}); }
   size_t PositionOf(int exponent) const { return BinOf(exponent) - first_bin_; }
+
+  // Where the groups are few and the values of like size, it first totals the terms of each group
+  // and exponent, which needs no shifts. Otherwise it does nothing, and returns false.
+  [[gnu::flatten]] static bool AddByExponents(std::span<BinnedSum> sums,
+                                              std::span<const uint32_t> groups,
+                                              std::span<const Vector> factors) {
+    constexpr size_t kLeastRowsPerTotal = 4;
+    const size_t rows = groups.size();
+    if (kLeastRowsPerTotal * sums.size() > rows || rows > kBatchRows) return false;
+    const bool is_product = factors.size() == 2;
+    const auto* x = factors.front().data<double>();
+    const auto* y = factors.back().data<double>();
+    const Exponents of_x = ExponentsOf(x, rows);
+    const Exponents of_y = !is_product ? Exponents{0, 0} : x == y ? of_x : ExponentsOf(y, rows);
+    const int least = of_x.least + of_y.least;
+    const int width = of_x.most + of_y.most - least + 1;
+    if (!of_x.are_usual() || (is_product && !of_y.are_usual())) return false;
+    if (kLeastRowsPerTotal * sums.size() * width > rows) return false;
+
+    std::vector<Int128> totals(sums.size() * width);
+    const auto total_all = [&, nulls = factors.front().nulls()](auto term_of) {
+      for (size_t row = 0; row < rows; ++row) {
+        if (nulls != nullptr && nulls[row]) continue;
+        const auto [digits, exponent] = term_of(row);
+        // That of a zero lies below the others.
+        totals[groups[row] * width + std::max(exponent - least, 0)] += digits;
+        ++sums[groups[row]].tallies_[kAllRows];
+      }
+    };
+    if (is_product) {
+      total_all([x, y](size_t row) { return Product(Split(x[row]), Split(y[row])); });
+    } else {
+      total_all([x](size_t row) { return Split(x[row]); });
+    }
+    for (size_t i = 0; i < totals.size(); ++i) {
+      sums[i / width].AddWide(totals[i], least + static_cast<int>(i % width));
+    }
+    return true;
+  }
+
+  void AddWide(Int128 digits, int exponent) {
+    for (; digits != 0; exponent += kSignificandBits) {
+      const Int128 rest = digits % (Int128{1} << kSignificandBits);
+      Bin(BinOf(exponent)) += Term(static_cast<int64_t>(rest), exponent);
+      digits /= Int128{1} << kSignificandBits;
+    }
+  }
+
+  static std::pair<Int128, int> Product(std::pair<int64_t, int> x, std::pair<int64_t, int> y) {
+    return {Int128{x.first} * y.first, x.second + y.second};
+  }
 
   // These two do nothing, and return false, for a value that is not finite or needs another bin.
   bool TryAdd(double x) {

@@ -4,9 +4,8 @@
 //     void Add(std::span<const Vector> arguments, size_t row);  // The first argument is not NULL.
 //     void Merge(const State& later);
 //     size_t bytes() const;  // What it holds on the heap. Left out if that is nothing.
-//     // Optional. Adds rows from `row` on while that takes no memory, and returns where it
-//     stopped. static size_t AddWhileEasy(std::span<State> states, std::span<const uint32_t>
-//     groups,
+//     // Optional. Adds rows from `row` on while that takes no memory. Returns where it stopped.
+//     static size_t AddWhileEasy(std::span<State> states, std::span<const uint32_t> groups,
 //                                std::span<const Vector> arguments, size_t row);
 //   };
 //
