@@ -7,6 +7,7 @@
 #include "functions/families.h"
 #include "functions/scalar/letter_case.h"
 #include "functions/vectorize.h"
+#include "types/cancel_scope.h"
 #include "types/strings.h"
 #include "types/utf8.h"
 #include "types/value_text.h"
@@ -36,6 +37,9 @@ class LikePattern {
   }
 
  private:
+  // A piece may nearly match at each place, so the search for a longer one must be able to stop.
+  static constexpr size_t kMostSoughtBytes = 64;
+
   static bool TakePrefix(Text& text, Text piece) {
     Text rest = text;
     for (const char byte : piece) {
@@ -50,10 +54,11 @@ class LikePattern {
   static bool TakeThrough(Text& text, Text piece) {
     const Text literal_start = piece.substr(0, piece.find(kAnyCharacter));
     while (true) {
-      const size_t candidate = text.find(literal_start);
+      const size_t candidate = text.find(literal_start.substr(0, kMostSoughtBytes));
       if (candidate == Text::npos) return false;
       text.remove_prefix(candidate);
       if (TakePrefix(text, piece)) return true;
+      if (piece.size() > kMostSoughtBytes) CancelScope::Poll();
       if (TakeCharacter(text).empty()) return false;
     }
   }
