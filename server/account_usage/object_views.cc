@@ -58,6 +58,7 @@ void AddTable(const Inventoried& item, NamedValues common, StatementRun& run, Vi
   Add({{"table_type", Value::String("BASE TABLE")},
        {"is_transient", YesOrNoText(table.is_transient)},
        {"is_dynamic", YesOrNoText(table.kind == kDynamicTable)},
+       {"is_iceberg", YesOrNoText(table.iceberg.has_value())},
        {"clustering_key", StringOrNull(table.cluster_by)},
        {"row_count", table.access.row_policy ? Value() : Value::Integer(size.rows)},
        {"bytes", Value::Integer(size.bytes)},
@@ -233,7 +234,8 @@ std::vector<ObjectView> SchemaObjectViews() {
       {"tables",
        {kTable, kDynamicTable, kView, kExternalTable},
        "table",
-       "table_type text, is_transient text, is_dynamic text, clustering_key text, row_count int, "
+       "table_type text, is_transient text, is_dynamic text, is_iceberg text, clustering_key text, "
+       "row_count int, "
        "bytes int, retention_time int, last_ddl time",
        AddTable},
       {"views", {kView}, "table", "view_definition text", AddView},

@@ -220,7 +220,8 @@ constexpr Definition kViews[] = {
      "user_defined_type_catalog name, user_defined_type_schema name, user_defined_type_name name, "
      "is_insertable_into varchar, is_typed varchar, commit_action varchar, table_owner name, "
      "is_dynamic varchar, is_transient varchar, is_temporary varchar, row_count int8, bytes int8, "
-     "created timestamptz, last_altered timestamptz, comment text, clustering_key text"},
+     "created timestamptz, last_altered timestamptz, comment text, clustering_key text, "
+     "is_iceberg varchar"},
     {"information_schema.views", 13483,
      "table_catalog name, table_schema name, table_name name, view_definition varchar, "
      "check_option varchar, is_updatable varchar, is_insertable_into varchar, "

@@ -45,7 +45,7 @@ void FillStandardTables(CatalogRows& rows) {
   rows.Fix({{"table_catalog", rows.database.name}, {"is_typed", "NO"}});
   rows.Vary({"table_schema", "table_name", "table_type", "is_insertable_into", "is_dynamic",
              "is_transient", "is_temporary", "row_count", "bytes", "created", "last_altered",
-             "comment", "table_owner", "clustering_key"});
+             "comment", "table_owner", "clustering_key", "is_iceberg"});
   for (const CatalogRelation& relation : RelationsOf(rows.database, rows.run)) {
     const Object& object = *relation.object;
     const bool has_rows = relation.is_table() && object.id != 0;
@@ -57,7 +57,8 @@ void FillStandardTables(CatalogRows& rows) {
               has_rows && !object.access.row_policy ? Cell(size.rows) : Cell(),
               has_rows ? Cell(size.bytes) : Cell(), CreatedOn(&object),
               LastAltered(object, rows.run), object.comment, OwnerName(object, rows.run.catalog()),
-              object.cluster_by ? Cell("LINEAR" + *object.cluster_by) : Cell()});
+              object.cluster_by ? Cell("LINEAR" + *object.cluster_by) : Cell(),
+              YesOrNo(object.iceberg.has_value())});
   }
 }
 
