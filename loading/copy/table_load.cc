@@ -149,16 +149,19 @@ void TableLoad::Work(size_t worker) {
 
 void TableLoad::Drain(size_t input, size_t worker) {
   for (Turn turn; TakeTurn(input, turn); turn = {}) {
+    bool is_reading = false;  // Otherwise it is the header that does not suit the table.
     try {
       for (const Records& records : turn.batches) Load(input, turn, records, worker);
       for (bool is_last = !turn.part; !is_last;) {
+        is_reading = true;
         const Records records = turn.part->Next();
+        is_reading = false;
         is_last = records.is_last;
         Load(input, turn, records, worker);
       }
     } catch (const SqlError& error) {
       if (!IsFileError(error)) throw;
-      Ruin(input, error, turn.part ? turn.part->line() : maker_.format().skip_header + 1);
+      Ruin(input, error, is_reading ? turn.part->line() : maker_.format().skip_header + 1);
     }
   }
 }

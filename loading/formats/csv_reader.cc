@@ -135,7 +135,10 @@ bool CsvReader::LearnUsualFields() {
   copies_ = std::make_shared<std::deque<std::string>>();
   Start(unused);
   const CsvRecord* first = Split(unused);
-  if (first == nullptr || first->IsBlank() || first->has_escaped_delimiter) return false;
+  // A lone field may show that the delimiter is wrong, which should end the load at once.
+  if (first == nullptr || first->IsBlank() || first->field_count == 1 ||
+      first->has_escaped_delimiter)
+    return false;
   if (usual_fields_ == 0) usual_fields_ = first->field_count;
   return true;
 }

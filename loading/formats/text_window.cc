@@ -38,6 +38,7 @@ int64_t CountLineEnds(Text text) {
 }
 
 void TextWindow::Extend() {
+  if (failure_) std::rethrow_exception(failure_);
   if (rest_.size() > kMaxValueBytes) {
     throw SqlError(SqlState::kBadFileFormat,
                    Concat("the record is longer than ", kMaxValueBytes >> 20,
@@ -48,14 +49,19 @@ void TextWindow::Extend() {
 }
 
 void TextWindow::Fill(size_t size) {
-  if (is_complete_ || rest_.size() >= size) return;
+  if (is_complete_ || failure_ || rest_.size() >= size) return;
   std::string longer;
   longer.reserve(size + kPieceBytes);
   longer = rest_;
-  while (longer.size() < size && !is_complete_) {
-    const std::optional<std::string> piece = text_.Next();
-    is_complete_ = !piece;
-    if (piece) longer += *piece;
+  try {
+    while (longer.size() < size && !is_complete_) {
+      const std::optional<std::string> piece = text_.Next();
+      is_complete_ = !piece;
+      if (piece) longer += *piece;
+    }
+  } catch (const SqlError& error) {
+    if (!error.IsDataError()) throw;
+    failure_ = std::current_exception();
   }
   // Many small files may be held at once.
   if (longer.size() < kLeastGrowthBytes) longer.shrink_to_fit();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 
 #include "loading/files/file_store.h"
@@ -42,14 +43,17 @@ class TextWindow {
   // Consumes so many bytes, and returns a complete window of them.
   TextWindow Cut(size_t size);
 
-  // Makes rest() longer, or complete. Throws class 22 if a record is too long.
+  // Makes rest() longer or complete, or else throws the next time. Class 22 if a record is too
+  // long.
   void Extend();
-  // Makes rest() at least so long, or complete.
+  // Makes rest() at least so long, or complete. If the text fails before that, Extend() throws the
+  // error later, when the reader is at its line.
   void Fill(size_t size);
 
  private:
   Pieces text_;
   std::shared_ptr<const std::string> memory_;
+  std::exception_ptr failure_;
   Text rest_;
   int64_t line_ = 1;
   int64_t offset_ = 0;
