@@ -10,6 +10,7 @@
 #include "executor/spill.h"
 #include "executor/window_frames.h"
 #include "functions/evaluator.h"
+#include "planner/expr_traits.h"
 #include "types/sort_by_runs.h"
 
 namespace freshet {
@@ -27,7 +28,9 @@ class Window {
     if (bucket.size == 0 || window_.rank_bound == 0) return {};
     const SortedPartitions sorted = Sort(bucket);
     Batch result = sorted.rows;
-    for (const WindowCall& call : window_.calls) result.columns.push_back(Compute(call, sorted));
+    for (const WindowCall& call : window_.calls) {
+      result.columns.push_back(Compute(call, sorted, result));
+    }
     if (!window_.rank_bound) return result;
     Selection within = AllRows(result.size);
     const Vector& ranks = result.columns.back();
@@ -97,8 +100,9 @@ class Window {
     return rows.first(*window_.rank_bound);
   }
 
-  Vector Compute(const WindowCall& call, const SortedPartitions& sorted) const {
-    std::vector<Vector> arguments = EvaluateAll(call.arguments, sorted.rows, context_).columns;
+  // `rows` has the results of the earlier calls too.
+  Vector Compute(const WindowCall& call, const SortedPartitions& sorted, const Batch& rows) const {
+    std::vector<Vector> arguments = EvaluateAll(call.arguments, rows, context_).columns;
     for (Vector& argument : arguments) argument = argument.Flatten();
     std::vector<RowRange> frames;
     if (call.function->uses_frame) frames = ComputeFrames(call.frame, sorted, context_);
@@ -127,25 +131,42 @@ SourcePtr OpenOnePartition(const op::Window& window, Source& rows, const std::ve
   });
 }
 
+// Takes in the calls of the windows just beneath that have the same order, so that the rows are
+// sorted once. Returns the input of the lowest.
+PlanPtr AbsorbLikeWindows(op::Window& window, PlanPtr input) {
+  if (window.partition_by.empty() || window.rank_bound) return input;
+  while (const auto* lower = input->As<op::Window>()) {
+    if (lower->rank_bound || !SameExprs(lower->partition_by, window.partition_by) ||
+        !SameSortKeys(lower->order_by, window.order_by) ||
+        !SameOptionalExpr(lower->tie_break, window.tie_break)) {
+      break;
+    }
+    window.calls.insert(window.calls.begin(), lower->calls.begin(), lower->calls.end());
+    input = input->inputs[0];
+  }
+  return input;
+}
+
 }  // namespace
 
-SourcePtr OpenOperator(const op::Window& window, const Opening& opening) {
+SourcePtr OpenOperator(const op::Window& top, const Opening& opening) {
+  op::Window window = top;
+  const PlanPtr input = AbsorbLikeWindows(window, opening.input());
   // A partition is wanted whole or not at all.
   const KeyLookups lookups = LowerLookups(opening.lookups, [&](const ExprPtr& part) {
     const auto is_it = [&](const ExprPtr& key) { return SameExpr(*key, *part); };
     return std::ranges::any_of(window.partition_by, is_it) ? part : nullptr;
   });
-  const PlanColumns& columns = opening.input()->columns;
+  const PlanColumns& columns = input->columns;
   std::vector<ExprPtr> exprs = window.partition_by;
   for (const SortKey& key : window.order_by) exprs.push_back(key.expr);
   std::ranges::copy(RefsTo(columns), std::back_inserter(exprs));
 
   Execution& execution = opening.execution;
-  SourcePtr rows =
-      Projected(execution.Open(opening.input(), lookups), ByPosition(exprs, columns), execution);
+  SourcePtr rows = Projected(execution.Open(input, lookups), ByPosition(exprs, columns), execution);
   rows = WinnowByRank(std::move(rows), TypesOf(exprs), window, execution);
-  const auto positional = std::get<op::Window>(
-      MapExprs(window, [&](const ExprPtr& expr) { return ByPosition(expr, columns); }));
+  const auto positional = std::get<op::Window>(MapExprs(
+      window, [&](const ExprPtr& expr) { return ByPosition(expr, opening.plan->columns); }));
   if (LongWindow::Suits(positional)) {
     return OpenOnePartition(positional, *rows, TypesOf(exprs), execution);
   }

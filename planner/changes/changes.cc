@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "planner/changes/rules.h"
+#include "planner/changes/stacked_windows.h"
 #include "planner/conditions.h"
 #include "planner/decorrelation/correlation.h"
 #include "types/error.h"
@@ -55,18 +56,20 @@ std::optional<Difference> DifferenceOfStage(const PlanPtr& stage, const PlanPtr&
     without_fetcher.fetcher = nullptr;
     return RecursionRule(*stage, stored, without_fetcher);
   }
-  const bool is_window = stage->As<op::Window>() != nullptr;
+  const Difference none{MakeEmpty(stage->columns), MakeEmpty(stage->columns)};
+  if (const auto* window = stage->As<op::Window>()) {
+    const std::optional<Changes> changes = ChangesBeneath(*stage, stored, context);
+    if (!changes) return std::nullopt;
+    if (changes->is_none()) return none;
+    if (window->rank_bound) return TopRule(*stage, *changes, stored, context);
+    return WindowRule(*stage, *changes, stored, context);
+  }
   const bool is_grouping =
       stage->As<op::Project>() != nullptr && stage->inputs[0]->As<op::Aggregate>() != nullptr;
-  const Plan& stateful = is_grouping ? *stage->inputs[0] : *stage;
-  const PlanPtr& stateless = is_window || is_grouping ? stateful.inputs[0] : stage;
+  const PlanPtr& stateless = is_grouping ? stage->inputs[0]->inputs[0] : stage;
   const ChangesByNode by_node = ChangesOfEachNode(stateless, context);
   const Changes& changes = by_node.at(stateless);
-  if (changes.is_none()) return Difference{MakeEmpty(stage->columns), MakeEmpty(stage->columns)};
-  if (is_window && stage->As<op::Window>()->rank_bound) {
-    return TopRule(*stage, changes, stored, context);
-  }
-  if (is_window) return WindowRule(*stage, changes, stored, context);
+  if (changes.is_none()) return none;
   if (is_grouping) return GroupingRule(*stage, by_node, stored, context);
   return Difference{changes.lost, changes.gained};
 }

@@ -10,6 +10,7 @@
 #include "planner/changes/normal_form.h"
 #include "planner/changes/row_ids.h"
 #include "planner/changes/rules.h"
+#include "planner/changes/stacked_windows.h"
 #include "planner/changes/window_reach.h"
 #include "planner/conditions.h"
 #include "planner/forms.h"
@@ -22,14 +23,30 @@ ExprPtr Number(size_t number) { return MakeConstant(Value::Integer(static_cast<i
 
 ExprPtr IdOf(const PlanPtr& plan) { return plan->columns[0].ref(); }
 
-// The changes of a node are derived once for each path to it, so a chain of nodes that are each
-// read twice doubles the work at every step. This picks those to store, so that it never grows far.
-std::set<PlanPtr> SharedNodesToStore(const PlanPtr& query) {
-  constexpr size_t kMostRepeatedLeaves = 4;
+std::unordered_map<PlanPtr, size_t> CountReaders(const PlanPtr& query) {
   std::unordered_map<PlanPtr, size_t> readers;
   ForEachNode(query, [&](const PlanPtr& plan) {
     for (const PlanPtr& input : plan->inputs) ++readers[input];
   });
+  return readers;
+}
+
+// The windows whose rows are stored as a part of those of the next.
+std::set<const Plan*> LowerWindows(const PlanPtr& query) {
+  const std::unordered_map<PlanPtr, size_t> readers = CountReaders(query);
+  std::set<const Plan*> lower;
+  ForEachNode(query, [&](const PlanPtr& plan) {
+    if (IsStackedWindow(*plan) && readers.at(plan->inputs[0]) == 1)
+      lower.insert(plan->inputs[0].get());
+  });
+  return lower;
+}
+
+// The changes of a node are derived once for each path to it, so a chain of nodes that are each
+// read twice doubles the work at every step. This picks those to store, so that it never grows far.
+std::set<PlanPtr> SharedNodesToStore(const PlanPtr& query) {
+  constexpr size_t kMostRepeatedLeaves = 4;
+  std::unordered_map<PlanPtr, size_t> readers = CountReaders(query);
   std::set<PlanPtr> chosen;
   std::set<PlanPtr> in_recursion;
   std::set<PlanPtr> above_shared;
@@ -58,6 +75,7 @@ class Stager {
   explicit Stager(ColumnPool& columns) : columns_(columns) {}
 
   IncrementalPlan Cut(const PlanPtr& query, const std::set<PlanPtr>& also_stored) {
+    lower_windows_ = LowerWindows(query);
     std::unordered_map<PlanPtr, PlanPtr> identified;
     ForEachNode(query, [&](const PlanPtr& plan) {
       inputs_.clear();
@@ -166,7 +184,8 @@ class Stager {
       input = MakeExtend(input, {columns_.Add("order key", first_key->type)}, {first_key});
       first_key = input->columns.back().ref();
     }
-    return Store(MakePlan(std::move(window), {input}, AddedColumns(plan)));
+    const PlanPtr computed = MakePlan(std::move(window), {input}, AddedColumns(plan));
+    return lower_windows_.contains(&plan) ? computed : Store(computed);
   }
 
   PlanPtr Rule(const Plan& plan, const op::WorkTable& table) {
@@ -191,6 +210,7 @@ class Stager {
   ColumnPool& columns_;
   std::vector<PlanPtr> inputs_;  // Of the node at hand, with their ids.
   std::vector<PlanPtr> stages_;
+  std::set<const Plan*> lower_windows_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "functions/table_combinators.h"
 #include "planner/changes/distinct_calls.h"
 #include "planner/changes/incremental_plan.h"
+#include "planner/changes/stacked_windows.h"
 #include "planner/decorrelation/dependent_join.h"
 #include "planner/optimizer/optimizer.h"
 
@@ -123,7 +124,7 @@ PlanPtr Normalize(const PlanPtr& query, ColumnPool& columns) {
     if (call != nullptr && std::ranges::none_of(call->call.function->columns, IsPlaceColumn)) {
       return AddPlaceColumn(*plan, columns);
     }
-    return StackDistinctCalls(plan, columns);
+    return StackDistinctCalls(StackWindows(plan), columns);
   });
 }
 

@@ -40,6 +40,7 @@ class Generator:
 
     def query(self) -> Query:
         makers = [self._grouping, self._top, self._window, self._window, self._asof, self._join]
+        makers.append(self._stacked_windows)
         return self._rng.choice(makers)()
 
     def insert(self, count: int, is_late: bool = False) -> str:
@@ -107,6 +108,8 @@ class Generator:
         choices = [
             *[Query(f"{extreme}({column}){only}")] * 4,
             Query(f"{extreme}_BY({column}, id){only}"),
+            Query(f"COUNT(DISTINCT {column}){only}"),
+            Query(f"COUNT(DISTINCT word){only} - COUNT(DISTINCT IFF(price > 9, word, NULL))"),
             Query(f"{extreme}_BY({column}, {other})", is_definite=False),
             Query(f"ANY_VALUE({column})", is_definite=False),
             Query(f"MEDIAN({self._pick(number, 'id')}){only}"),
@@ -140,6 +143,22 @@ class Generator:
         listed = ", ".join(f"{call} AS c{n}" for n, call in enumerate(calls))
         where = self._pick("", "WHERE digit > 1")
         return Query(f"SELECT id, {listed} FROM t {where}", is_total and "/ 3" not in listed)
+
+    def _stacked_windows(self) -> Query:
+        """Each step's price and digit come from a window over those of the step below."""
+        order, is_total = self._order()
+        window, sql = f"{self._pick('PARTITION BY k', 'PARTITION BY k', '')} {order}", "t"
+        for _ in range(self._rng.randint(1, 2)):
+            shifted = f"{self._pick('LAG', 'LEAD')}({{}}, {self._pick('1', '3')}) OVER ({window})"
+            price, digit = "price", "digit"
+            if "price" not in order:
+                price = self._pick(shifted.format("price"), f"SUM(price) OVER ({window})", price)
+            if "digit" not in order:
+                digit = f"ABS(digit - {shifted.format('digit')})"
+            others = "id, k, seen, zoned, weight, odd, word"
+            sql = f"(SELECT {others}, {price} AS price, {digit} AS digit FROM {sql})"
+        call = self._window_call(window)
+        return Query(f"SELECT id, digit, {call} AS c FROM {sql}", is_total and "/ 3" not in call)
 
     def _window_call(self, window: str) -> str:
         total = self._pick(
