@@ -136,11 +136,12 @@ bool AtTableClause(const Cursor& cursor) {
     return cursor.Peek(1).Is("(") || cursor.Peek(2).Is("(");
   }
   return cursor.IsAny({"pivot (", "unpivot (", "unpivot include", "unpivot exclude",
-                       "match_condition (", "match_recognize ("});
+                       "match_condition (", "match_recognize (", "resample ( using"});
 }
 
 TableClause ReadTableClause(Cursor& cursor, const NestedReader& nested) {
   const Token& keyword = cursor.Next();
+  if (keyword.Is("resample")) throw Unsupported("RESAMPLE").At(keyword.offset);
   if (keyword.Is("pivot")) return ReadPivot(cursor.ReadGroup(), nested);
   if (keyword.Is("match_recognize")) return ReadMatchRecognize(cursor.ReadGroup(), nested);
   if (keyword.Is("unpivot")) return ReadUnpivot(cursor, nested);
