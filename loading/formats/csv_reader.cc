@@ -211,7 +211,8 @@ const CsvRecord* CsvReader::Split(Records& records) {
     const Text rest = window_.rest();
     if (rest.empty() && window_.is_complete()) return nullptr;
     const CsvRecord& record = splitter_.Split(rest, *copies_);
-    if (window_.is_complete() || record.size + CsvSplitter::kLookaheadBytes <= rest.size()) {
+    const size_t needed = record.size + record.overread + CsvSplitter::kLookaheadBytes;
+    if (window_.is_complete() || needed <= rest.size()) {
       const bool is_end_marker =
           !is_snowflake_ && record.field_count == 1 && record.fields[0].written == "\\.";
       return is_end_marker ? nullptr : &record;
@@ -317,7 +318,8 @@ void CsvReader::Inspect(const CsvRecord& record, RecordOrigin& origin, SuspectRe
   if (record.has_doubled_escape) suspects.Add(SuspectRecords::kDoubledEscape, origin.line);
   if (origin.may_be_header) {
     origin.looks_like_json = LooksLikeJson(origin.written);
-    if (record.field_count == 1 && !record.fields[0].is_quoted) {
+    // A header of several fields has shown that the delimiter is right.
+    if (record.field_count == 1 && usual_fields_ <= 1 && !record.fields[0].is_quoted) {
       CheckDelimiter(record.fields[0].text, width_, format_.csv);
     }
     const auto names = [](const CsvField& field, const std::string& name) {

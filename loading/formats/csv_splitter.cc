@@ -92,12 +92,7 @@ void CsvSplitter::ReadField() {
   copy_ = nullptr;
   SkipSpace();
   if (syntax_.rules == Rules::kSnowflake && StartsWith(rest_, syntax_.quote)) {
-    ReadQuoted();
-    SkipSpace();
-    if (!AtFieldEnd()) {
-      record_.fault = "text follows a field's closing quote";
-      ReadUnquoted();
-    }
+    ReadEnclosedField();
   } else {
     ReadUnquoted();
   }
@@ -109,6 +104,27 @@ void CsvSplitter::ReadField() {
   if (++record_.field_count > most_fields_) {
     record_.fields.pop_back();
     if (copy_ != nullptr) copies_->pop_back();
+  }
+}
+
+// A stray quote would take all lines up to the next quote with it, as one bad record. So if the
+// field does not end well, its record ends with the line on which it began.
+void CsvSplitter::ReadEnclosedField() {
+  const Text from_quote = rest_;
+  const bool is_closed = ReadQuoted();
+  SkipSpace();
+  if (is_closed && AtFieldEnd()) return;
+  Text line_end = from_quote;
+  while (line_end.size() > rest_.size() && RecordDelimiterAt(line_end) == 0) {
+    line_end.remove_prefix(1);
+  }
+  if (line_end.size() > rest_.size()) {
+    record_.fault = "a field's quote is never closed";
+    record_.overread = line_end.size() - rest_.size();
+    rest_ = line_end;
+  } else if (is_closed) {
+    record_.fault = "text follows a field's closing quote";
+    ReadUnquoted();
   }
 }
 
@@ -130,7 +146,7 @@ void CsvSplitter::ReadUnquoted() {
   field_->text = field_->text.substr(0, field_->text.find_last_not_of(" \t") + 1);
 }
 
-void CsvSplitter::ReadQuoted() {
+bool CsvSplitter::ReadQuoted() {
   const char quote = *syntax_.quote;
   const char escape = syntax_.escape.value_or(quote);
   const bool doubles = syntax_.rules == Rules::kSnowflake || escape == quote;
@@ -142,7 +158,7 @@ void CsvSplitter::ReadQuoted() {
     Keep(std::ranges::find_if(rest_, is_special) - rest_.begin());
     if (rest_.empty()) {
       record_.fault = "a field's quote is never closed";
-      return;
+      return false;
     }
     const Text next = rest_.substr(1);
     if (rest_.front() == quote && !(doubles && next.starts_with(quote))) break;
@@ -155,6 +171,7 @@ void CsvSplitter::ReadQuoted() {
   if (!syntax_.multi_line && field_->text.find_first_of("\r\n") != Text::npos) {
     record_.fault = "a quoted field has a new line, and MULTI_LINE is FALSE";
   }
+  return true;
 }
 
 void CsvSplitter::ReadUnenclosedEscape() {
@@ -248,6 +265,9 @@ size_t SizeOfWholeRecords(Text text, const CsvSyntax& syntax, size_t most) {
     return syntax.unenclosed_escape && before.find(*syntax.unenclosed_escape) != Text::npos &&
            !before.ends_with("\\N");
   };
+  const auto ends_field = [&](char byte) {
+    return byte == syntax.field_delimiter.front() || byte == '\n' || byte == '\r';
+  };
   size_t quote = syntax.quote ? text.find(*syntax.quote) : Text::npos;
   const size_t escape = syntax.unenclosed_escape ? text.find(*syntax.unenclosed_escape) : quote;
   size_t size = SkipLines(text.substr(0, std::min(quote, escape)), most);
@@ -259,9 +279,9 @@ size_t SizeOfWholeRecords(Text text, const CsvSyntax& syntax, size_t most) {
       --most;
       continue;
     }
-    const char before = quote == 0 ? '\n' : text[quote - 1];
-    const bool opens = before == syntax.field_delimiter.front() || before == '\n' || before == '\r';
+    const bool opens = quote == 0 || ends_field(text[quote - 1]);
     const size_t next = opens ? SkipQuoted(text, quote) : quote + 1;
+    if (opens && (next == Text::npos || !ends_field(text[next]))) break;
     quote = text.find(*syntax.quote, next);
     if (line_end < next) line_end = text.find('\n', next);
   }

@@ -18,7 +18,8 @@ struct CsvField {
 struct CsvRecord {
   std::vector<CsvField> fields;  // The first ones; any more are only counted.
   size_t field_count = 0;
-  size_t size = 0;  // In the input, with its delimiter.
+  size_t size = 0;      // In the input, with its delimiter.
+  size_t overread = 0;  // How much further it searched for a closing quote.
   bool is_one_line = true;
   bool has_escaped_delimiter = false;
   bool has_doubled_escape = false;  // Outside quotes.
@@ -30,7 +31,7 @@ struct CsvRecord {
 };
 
 // Cuts the first record off a text, and that record into fields. It takes the text's end for the
-// file's, so its answer is final only if that is so, or if kLookaheadBytes follow the record.
+// file's, so its answer is final only if that is so, or if kLookaheadBytes follow all that it read.
 class CsvSplitter {
  public:
   static constexpr size_t kLookaheadBytes = 128;  // More than the longest delimiter.
@@ -46,7 +47,9 @@ class CsvSplitter {
   bool SplitPlain();
   void ReadField();
   void ReadUnquoted();
-  void ReadQuoted();
+  void ReadEnclosedField();
+  // Returns whether the quote was closed.
+  bool ReadQuoted();
   void ReadUnenclosedEscape();
   void ReadPostgresEscape();
   void SkipSpace();
