@@ -97,6 +97,14 @@ std::string PageKey(PartitionId partition, uint32_t column, uint32_t number) {
   return KeyPart(partition) + KeyPart(int64_t{column} << 32 | number);
 }
 
+// On AMD's Zen 3, memcpy is 17 times slower if its target lies 1 to 31 bytes further into a page of
+// memory than its source. RocksDB puts about 28 before a value, so a copy from elsewhere is
+// quicker.
+std::string_view Skewed(const std::string& page, std::string& buffer) {
+  constexpr size_t kSkewBytes = 64;
+  return std::string_view(buffer.assign(kSkewBytes, ' ').append(page)).substr(kSkewBytes);
+}
+
 rocksdb::ReadOptions ReadingAt(const DiskSnapshot& snapshot) {
   rocksdb::ReadOptions options;
   options.snapshot = snapshot.get();
@@ -265,10 +273,12 @@ void Disk::WritePartition(PartitionId partition, std::span<const EncodedColumn> 
   rocksdb::SstFileWriter file(writing, impl_->page_options, impl_->pages.get(),
                               /*invalidate_page_cache=*/false);
   Check(file.Open(impl_->ScratchFile(partition)), "write a partition");
+  std::string buffer;
   for (uint32_t column = 0; column < columns.size(); ++column) {
     const std::vector<std::string>& pages = columns[column].pages;
     for (uint32_t number = 0; number < pages.size(); ++number) {
-      Check(file.Put(PageKey(partition, column, number), pages[number]), "write a partition");
+      Check(file.Put(PageKey(partition, column, number), Skewed(pages[number], buffer)),
+            "write a partition");
     }
   }
   Check(file.Finish(), "write a partition");

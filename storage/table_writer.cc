@@ -6,6 +6,12 @@
 #include "types/string_bytes.h"
 
 namespace freshet {
+namespace {
+
+// So much is quicker to write as a file than through the log, whose bytes are written again twice.
+constexpr size_t kLeastFileBytes = size_t{1} << 20;
+
+}  // namespace
 
 TableWriter::TableWriter(Store& store, ObjectId table, const std::vector<StoredColumn>& columns)
     : store_(&store), table_(table), pending_(types_) {
@@ -35,7 +41,13 @@ void TableWriter::Put(Batch rows, const Vector& ids, const Vector& is_update) {
   for (size_t begin = 0; begin < rows.size;) {
     const size_t most = std::min({rows.size - begin, kPartitionRows - pending_.size(), kBatchRows});
     const size_t count = RowsWithin(rows.Slice(begin, most), kPartitionBytes);
+    const bool was_small = pending_.size() < kTailRows;
     pending_.Append(rows.Slice(begin, count));
+    // Room for a whole partition spares copying the rows at each doubling.
+    if (was_small && pending_.size() >= kTailRows) {
+      pending_.Reserve(
+          std::min(kPartitionRows, pending_.size() * kPartitionBytes / pending_.bytes()));
+    }
     begin += count;
     if (pending_.size() < kPartitionRows && pending_.bytes() < kPartitionBytes) continue;
     const size_t sealed_rows = pending_.size();
@@ -49,7 +61,9 @@ void TableWriter::Finish(std::span<TableWriter> writers, const ForEachTask& for_
   for (size_t i = 0; i < writers.size(); ++i) {
     TableWriter& writer = writers[i];
     for (TableWriter& later : writers.subspan(i + 1)) writer.TakeRestIfItFits(later);
-    if (OutgrowsTail(writer.pending_.size(), writer.pending_.bytes())) large.push_back(&writer);
+    if (writer.pending_.size() >= kTailRows || writer.pending_.bytes() >= kLeastFileBytes) {
+      large.push_back(&writer);
+    }
   }
   if (large.size() == 1) return large[0]->Seal(for_each);
   for_each(large.size(), [&](size_t index) { large[index]->Seal(); });

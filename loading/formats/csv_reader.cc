@@ -44,7 +44,6 @@ class CsvReader final : public RecordReader {
   void Start(Records& records);
   // Whether it knows all that the reader of a later part must.
   bool LearnUsualFields();
-  size_t SizeOfPart(size_t share_bytes) const;
   // Null at the end.
   const CsvRecord* Split(Records& records);
   void Consume(const CsvRecord& record);
@@ -106,8 +105,8 @@ Records CsvReader::Next() {
 // A part is a partition's worth of records, so that neighbours in a file stay so in the table.
 RecordReaderPtr CsvReader::SplitOff(size_t share_bytes) {
   if (!is_snowflake_ || (is_first_ && !LearnUsualFields())) return nullptr;
-  window_.Fill(part_bytes_);
-  const size_t size = SizeOfPart(share_bytes);
+  window_.Fill(std::min(part_bytes_, share_bytes));
+  const size_t size = SizeOfWholeRecords(window_.rest(), format_.csv, kPartitionRows);
   if (size < kLeastPartBytes) return nullptr;
   part_bytes_ = std::min(size + size / 4, kMostPartBytes);
   auto part = std::make_unique<CsvReader>(window_.Cut(size), format_, layout_);
@@ -117,17 +116,6 @@ RecordReaderPtr CsvReader::SplitOff(size_t share_bytes) {
   part->has_started_ = true;
   part->is_first_ = std::exchange(is_first_, false);
   return part;
-}
-
-// Neither the part nor what it leaves should be too small for a file of its own.
-size_t CsvReader::SizeOfPart(size_t share_bytes) const {
-  constexpr size_t kLeastRecords = 2 * kTailRows;
-  const size_t least = SizeOfWholeRecords(window_.rest(), format_.csv, kLeastRecords);
-  Text more = window_.rest().substr(least);
-  const size_t wanted = std::max(share_bytes, least) - least;
-  const bool leaves_enough = more.size() >= least && more.size() - least >= wanted;
-  if (leaves_enough || !window_.is_complete()) more = more.substr(0, wanted);
-  return least + SizeOfWholeRecords(more, format_.csv, kPartitionRows - kLeastRecords);
 }
 
 bool CsvReader::LearnUsualFields() {

@@ -11,11 +11,18 @@ constexpr size_t kScannedBytes = 64;
 // The compiler maps this to the vector registers that every x86-64 and ARM has.
 using SixteenBytes = char __attribute__((vector_size(16)));
 
-// A bit for each of eight bytes, which are all ones or all zeros.
-uint64_t BitsOfBytes(uint64_t bytes) {
+// A bit for each byte, which is all ones or all zeros.
+#ifdef __SSE2__
+uint64_t BitsOfBytes(SixteenBytes bytes) { return __builtin_ia32_pmovmskb128(bytes); }
+#else
+uint64_t BitsOfBytes(SixteenBytes bytes) {
   static_assert(std::endian::native == std::endian::little);
-  return (bytes & 0x8040201008040201) * 0x0101010101010101 >> 56;
+  uint64_t halves[2];
+  std::memcpy(halves, &bytes, sizeof(halves));
+  for (uint64_t& half : halves) half = (half & 0x8040201008040201) * 0x0101010101010101 >> 56;
+  return halves[0] | halves[1] << 8;
 }
+#endif
 
 }  // namespace
 
@@ -44,9 +51,7 @@ uint64_t PlainLines::FindSpecialBytes(const char* bytes) const {
     std::memcpy(&some, bytes + at, sizeof(some));
     const auto are_special = (some == delimiter_) | (some == '\n') | (some == '\r') |
                              (some == quote_) | (some == escape_);
-    uint64_t halves[2];
-    std::memcpy(halves, &are_special, sizeof(halves));
-    found |= (BitsOfBytes(halves[0]) | BitsOfBytes(halves[1]) << 8) << at;
+    found |= BitsOfBytes(std::bit_cast<SixteenBytes>(are_special)) << at;
   }
   return found;
 }

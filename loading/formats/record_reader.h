@@ -97,7 +97,7 @@ class RecordReader {
   // Requires: no earlier batch was the last.
   virtual Records Next() = 0;
   // Hands the next few megabytes of records to a reader of their own, for another thread. It stops
-  // near `share_bytes` if that leaves enough of them for a file. Returns null unless their end can
+  // near `share_bytes`. Returns null unless their end can
   // be found without reading them.
   virtual std::unique_ptr<RecordReader> SplitOff(size_t share_bytes) = 0;
   // How far it has come, or 0 if the file has no lines.
