@@ -15,16 +15,22 @@ namespace {
 // In nodes. Each projection that a key passes may double it.
 constexpr size_t kLargestLookupKey = 100;
 
-constexpr size_t kMorselRows = 16 * kBatchRows;
+// Rows in memory make about so many morsels, so that threads end together.
+constexpr size_t kWantedMorsels = 12;
+constexpr size_t kLeastMorselRows = 2 * kBatchRows;
+constexpr size_t kMostMorselRows = 16 * kBatchRows;
 
 class MemorySource final : public Source {
  public:
   explicit MemorySource(const std::vector<Batch>& batches) {
-    size_t last_rows = kMorselRows;
+    for (const Batch& batch : batches) rows_ += batch.size;
+    const size_t morsel_rows =
+        rows_ < kLargeRows ? rows_
+                           : std::clamp(rows_ / kWantedMorsels, kLeastMorselRows, kMostMorselRows);
+    size_t last_rows = morsel_rows;
     for (const Batch& batch : batches) {
-      rows_ += batch.size;
       for (size_t begin = 0; begin < batch.size; begin += kBatchRows) {
-        if (last_rows >= kMorselRows) {
+        if (last_rows >= morsel_rows) {
           morsels_.emplace_back();
           last_rows = 0;
         }
