@@ -1,10 +1,11 @@
-// The operators on numbers. A NUMBER sum or product first runs over the whole batch in 64 bits, and
+// The operators on numbers. An operation on NUMBERs first runs over the whole batch in 64 bits, and
 // is done again in 128 only if some row overflowed.
 #include "functions/arithmetic.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <utility>
 
 #include "functions/arguments.h"
@@ -88,6 +89,32 @@ ExprPtr AtScale(ExprPtr operand, int scale) {
   return MakeCast(std::move(operand), type);
 }
 
+// Multiplying by the divisor's reciprocal is much quicker than dividing. The quotient that it gives
+// may be one too small.
+auto RemainderBy(uint64_t divisor) {
+  return [divisor, reciprocal = UINT64_MAX / divisor](int64_t a, int64_t /*b*/, int64_t* out) {
+    const uint64_t magnitude = a < 0 ? -static_cast<uint64_t>(a) : a;
+    uint64_t rest =
+        magnitude - static_cast<uint64_t>(UInt128{magnitude} * reciprocal >> 64) * divisor;
+    rest -= rest >= divisor ? divisor : 0;
+    *out = static_cast<int64_t>(a < 0 ? -rest : rest);
+    return false;
+  };
+}
+
+Vector Remainders(const KernelCall& call) {
+  const Vector& divisors = call.arguments[1];
+  if (call.rows > 0 && divisors.is_constant() && !divisors.IsNull(0) &&
+      divisors.physical() == Physical::kInt64 && divisors.Get<int64_t>(0) > 0) {
+    if (auto result = TryNarrow(call, RemainderBy(divisors.Get<int64_t>(0)))) return *result;
+  }
+  return MapRows(call, [](Int128 a, Int128 b) -> Int128 {
+    if (b == 0) throw DivisionByZero();
+    if (b < 0 || !FitsInt64(a) || !FitsInt64(b)) return a % b;
+    return static_cast<int64_t>(a) % static_cast<int64_t>(b);
+  });
+}
+
 ExprPtr MakeSumOrRemainder(std::string_view op, ExprPtr left, ExprPtr right) {
   const int scale = std::max(left->type.scale, right->type.scale);
   const int leading = std::max(LeadingDigits(left->type), LeadingDigits(right->type));
@@ -96,11 +123,7 @@ ExprPtr MakeSumOrRemainder(std::string_view op, ExprPtr left, ExprPtr right) {
   right = AtScale(std::move(right), scale);
   if (op == "+") return MakeExact(op, type, left, right, kAdd);
   if (op == "-") return MakeExact(op, type, left, right, kSubtract);
-  return MakeRowCall({.name = "%"}, type, {left, right}, [](Int128 a, Int128 b) -> Int128 {
-    if (b == 0) throw DivisionByZero();
-    if (b < 0 || !FitsInt64(a) || !FitsInt64(b)) return a % b;
-    return static_cast<int64_t>(a) % static_cast<int64_t>(b);
-  });
+  return MakeCall({.name = "%", .kernel = Remainders}, type, {left, right});
 }
 
 ExprPtr MakeProduct(ExprPtr left, ExprPtr right) {
@@ -116,6 +139,26 @@ ExprPtr MakeProduct(ExprPtr left, ExprPtr right) {
   });
 }
 
+// Rounds a half away from zero. It leaves a divisor that is not positive to the wide way.
+auto QuotientAfterScaling(int64_t factor) {
+  return [factor](int64_t a, int64_t b, int64_t* out) {
+    if (b <= 0 || __builtin_mul_overflow(a, factor, &a)) return true;
+    const int64_t rest = std::abs(a % b);
+    *out = a / b + (rest < b - rest ? 0 : (a < 0 ? -1 : 1));
+    return false;
+  };
+}
+
+Vector Quotients(const KernelCall& call) {
+  const int scale = call.result_type.scale;
+  const int digits = scale - call.arguments[0].type().scale + call.arguments[1].type().scale;
+  if (digits <= std::numeric_limits<int64_t>::digits10) {
+    const auto factor = static_cast<int64_t>(kPowersOfTen[digits]);
+    if (auto result = TryNarrow(call, QuotientAfterScaling(factor))) return *result;
+  }
+  return MapRows(call, [scale](Decimal a, Decimal b) { return DivideDecimals(a, b, scale); });
+}
+
 ExprPtr MakeQuotient(ExprPtr left, ExprPtr right, Dialect dialect) {
   if (dialect == Dialect::kPostgres && left->type.is_integer && right->type.is_integer) {
     return MakeRowCall({.name = "/", .detail = DialectDetail(dialect)}, left->type, {left, right},
@@ -125,8 +168,7 @@ ExprPtr MakeQuotient(ExprPtr left, ExprPtr right, Dialect dialect) {
                        });
   }
   const Type type = QuotientType(left->type, right->type);
-  return MakeRowCall({.name = "/"}, type, {left, right},
-                     [type](Decimal a, Decimal b) { return DivideDecimals(a, b, type.scale); });
+  return MakeCall({.name = "/", .kernel = Quotients}, type, {left, right});
 }
 
 ExprPtr MakeFloatArithmetic(std::string_view op, ExprPtr left, ExprPtr right) {
