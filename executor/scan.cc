@@ -25,6 +25,7 @@ constexpr size_t kMostIndexedKeys = 8192;
 constexpr size_t kLeastGain = 4;
 constexpr size_t kMostOrderedKeys = 8 * kMostIndexedKeys;
 constexpr size_t kManyPartitions = 32;
+constexpr size_t kLeastColdPartitions = 3;
 
 // The values of one column that are of use.
 struct Range {
@@ -124,7 +125,8 @@ class ScanSource final : public Source {
     const size_t keys = is_looked_up ? lookups_[0].values->size() : rows;
     // Each partition that gives a row costs several cache misses for each column.
     const bool is_scattered = std::min(keys, partitions_.size()) >= kManyPartitions;
-    is_large_ = is_scattered || (rows >= kLargeRows && keys >= kLargeRows / 128);
+    is_large_ = is_scattered || (rows >= kLargeRows && keys >= kLargeRows / 128) ||
+                IsCold(is_looked_up, keys);
     const bool are_few_of_each = is_looked_up || (is_lost && rows < kLargeRows);
     if (is_large_ && !are_few_of_each) return;
     const size_t wanted = is_large_ ? 2 * execution_.width() : 1;
@@ -144,6 +146,19 @@ class ScanSource final : public Source {
   }
 
  private:
+  // Whether even a few rows will be much work, since indexes must be built or pages read. One
+  // partition stands for all.
+  bool IsCold(bool is_looked_up, size_t rows) const {
+    if (partitions_.size() < kLeastColdPartitions) return false;
+    const Segment& middle = *partitions_[partitions_.size() / 2].partition().segment;
+    if (!middle.is_sealed()) return false;
+    const auto& file = static_cast<const SealedSegment&>(middle);
+    KeyIndexes& indexes = execution_.transaction().store().disk().indexes();
+    if (is_looked_up && !indexes.Holds(file, lookups_[0].index)) return true;
+    const auto is_cached = [&](const StoredColumn& column) { return file.IsCached(column.id); };
+    return rows >= 8 * partitions_.size() && !std::ranges::all_of(scan_.stored, is_cached);
+  }
+
   // Joins small batches, since every operator above pays for each batch too.
   Generator<Batch> ReadTogether(std::span<const PartitionScan> partitions) {
     std::vector<Batch> held;

@@ -9,8 +9,9 @@
 namespace freshet {
 namespace {
 
-// By then, the statement that built an index has mostly ended.
+// Writing takes a core and the disk, so it waits for a pause without look-ups, though not for long.
 constexpr std::chrono::milliseconds kPauseBeforeWriting{200};
+constexpr int kMostPauses = 25;
 
 }  // namespace
 
@@ -49,6 +50,11 @@ std::optional<Selection> KeyIndexes::Find(const Partition& partition, const Inde
   return parts.index->Find(passed, parts.entries, most);
 }
 
+bool KeyIndexes::Holds(const SealedSegment& segment, const IndexKey& key) {
+  const std::lock_guard lock(mutex_);
+  return held_.contains({segment.file(), key.fingerprint});
+}
+
 void KeyIndexes::Delete(PartitionId file) {
   const std::lock_guard writing(writing_mutex_);
   files_->Delete(file);
@@ -60,6 +66,7 @@ void KeyIndexes::Delete(PartitionId file) {
 
 KeyIndexes::Parts KeyIndexes::Recall(const Name& name) {
   const std::lock_guard lock(mutex_);
+  was_used_ = true;
   const auto found = held_.find(name);
   if (found == held_.end()) return {};
   const Held& held = found->second;
@@ -99,7 +106,10 @@ void KeyIndexes::WriteInBackground() {
   std::unique_lock lock(mutex_);
   while (!is_stopping_ || !unwritten_.empty()) {
     changed_.wait(lock, [this] { return is_stopping_ || !unwritten_.empty(); });
-    changed_.wait_for(lock, kPauseBeforeWriting, [this] { return is_stopping_; });
+    for (int pause = 0; pause < kMostPauses && (std::exchange(was_used_, false) || pause == 0);
+         ++pause) {
+      changed_.wait_for(lock, kPauseBeforeWriting, [this] { return is_stopping_; });
+    }
     while (!unwritten_.empty()) {
       lock.unlock();
       const std::lock_guard writing(writing_mutex_);

@@ -33,6 +33,8 @@ class KeyIndexes {
   // As KeyIndex::Find(). Requires: the partition is sealed.
   std::optional<Selection> Find(const Partition& partition, const IndexKey& key,
                                 std::span<const uint64_t> hashes, size_t most);
+  // Whether Find() would neither have to build the index nor to open its file first.
+  bool Holds(const SealedSegment& segment, const IndexKey& key);
   void Delete(PartitionId file);
 
  private:
@@ -73,6 +75,7 @@ class KeyIndexes {
   Recency whole_;
   size_t bytes_ = 0;
   std::deque<Parts> unwritten_;
+  bool was_used_ = false;  // Since the writer last looked.
   bool is_stopping_ = false;
   std::condition_variable changed_;
   std::thread writer_;

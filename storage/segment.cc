@@ -274,6 +274,12 @@ SealedSegment::SealedSegment(Disk& disk, PartitionId id, ByteReader& description
 
 SealedSegment::~SealedSegment() { disk_.DeletePartition(id_); }
 
+bool SealedSegment::IsCached(StoredColumnId id) const {
+  const size_t position = std::ranges::find(columns_, id, &StoredColumn::id) - columns_.begin();
+  return position == columns_.size() ||
+         cached_->Peek(first_places_[position] + layouts_[position].page_count() - 1) != nullptr;
+}
+
 std::unique_ptr<ColumnReader> SealedSegment::OpenAt(size_t position, Type type) const {
   const auto column = static_cast<uint32_t>(position);
   const uint32_t first = first_places_[position];

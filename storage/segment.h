@@ -104,6 +104,8 @@ class SealedSegment final : public Segment {
   // The id of the partition that it was written for. Those of clones have other ids.
   PartitionId file() const { return id_; }
   void Describe(ByteWriter& out) const;
+  // Whether the column's last page is in the cache, or these rows lack the column.
+  bool IsCached(StoredColumnId id) const;
 
  private:
   std::unique_ptr<ColumnReader> OpenAt(size_t position, Type type) const override;

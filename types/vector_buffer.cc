@@ -9,9 +9,10 @@ constexpr size_t kLargestBlockSize = size_t{256} << 10;
 }
 
 VectorBuffer::VectorBuffer(size_t capacity, size_t width)
-    : capacity_(capacity),
-      value_bytes_(capacity * width),
-      values_(std::make_unique_for_overwrite<std::byte[]>(value_bytes_)) {}
+    : capacity_(capacity), value_bytes_(capacity * width) {
+  if (value_bytes_ <= sizeof(few_values_)) return;
+  large_values_ = std::make_unique_for_overwrite<std::byte[]>(value_bytes_);
+}
 
 bool* VectorBuffer::nulls() {
   if (!nulls_) nulls_ = std::make_unique<bool[]>(capacity_);

@@ -14,7 +14,7 @@ class VectorBuffer {
   VectorBuffer(size_t capacity, size_t width);
 
   size_t capacity() const { return capacity_; }
-  void* values() { return values_.get(); }
+  void* values() { return large_values_ ? large_values_.get() : few_values_; }
   // All false at first.
   bool* nulls();
 
@@ -37,7 +37,9 @@ class VectorBuffer {
   size_t capacity_;
   size_t value_bytes_;
   std::atomic<size_t> string_bytes_ = 0;
-  std::unique_ptr<std::byte[]> values_;
+  // A constant, or the rows that a look-up finds in one partition, take no allocation of their own.
+  alignas(std::max_align_t) std::byte few_values_[64];
+  std::unique_ptr<std::byte[]> large_values_;
   std::unique_ptr<bool[]> nulls_;
   std::vector<std::shared_ptr<const void>> owners_;
   char* free_ = nullptr;
