@@ -9,11 +9,12 @@ with ten times the rows, and a large one costs at most --max-over-full times its
 from __future__ import annotations
 
 import argparse
+import ctypes
 import statistics
 import sys
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 import data
 from engines import Freshet
@@ -121,8 +122,9 @@ class Bench:
         return (self._cpu_nanos() - before) / 1e6
 
     def _cpu_nanos(self) -> int:
-        threads = Path(f"/proc/{self._engine.server.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads)
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self._engine.server.process.pid, ctypes.byref(clock))
+        return time.clock_gettime_ns(clock.value)
 
 
 def main() -> int:

@@ -158,7 +158,6 @@ Partition Compaction::Copy(Store& store, const std::vector<Selection>& chosen,
                    created.max.Get<Version>()};
   if (rows.IsLarge()) {
     output.segment = std::make_shared<SealedSegment>(store.disk(), output.id, rows);
-    store.disk().Ingest({&output.id, 1});
   }
   return output;
 }

@@ -19,6 +19,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "storage/data_folder.h"
 #include "storage/key_indexes.h"
+#include "storage/new_files.h"
 #include "storage/padded_logs.h"
 #include "storage/page_cache.h"
 #include "types/error.h"
@@ -144,6 +145,7 @@ struct Disk::Impl {
   // A checkpoint must not meet a commit that names a file which was ingested after it began.
   std::shared_mutex ingestion;
   std::atomic<bool> deletes_files = true;
+  NewFiles new_files;  // It comes last, since its threads use the rest.
 };
 
 Disk::Disk(const std::filesystem::path& folder, const DiskOptions& options)
@@ -270,35 +272,38 @@ void Disk::WritePartition(PartitionId partition, std::span<const EncodedColumn> 
   // The disk starts on the first pages while the later ones are put together.
   rocksdb::EnvOptions writing;
   writing.bytes_per_sync = writing.writable_file_max_buffer_size = kWriteBytes;
-  rocksdb::SstFileWriter file(writing, impl_->page_options, impl_->pages.get(),
-                              /*invalidate_page_cache=*/false);
-  Check(file.Open(impl_->ScratchFile(partition)), "write a partition");
+  const auto file =
+      std::make_shared<rocksdb::SstFileWriter>(writing, impl_->page_options, impl_->pages.get(),
+                                               /*invalidate_page_cache=*/false);
+  Check(file->Open(impl_->ScratchFile(partition)), "write a partition");
   std::string buffer;
   for (uint32_t column = 0; column < columns.size(); ++column) {
     const std::vector<std::string>& pages = columns[column].pages;
     for (uint32_t number = 0; number < pages.size(); ++number) {
-      Check(file.Put(PageKey(partition, column, number), Skewed(pages[number], buffer)),
+      Check(file->Put(PageKey(partition, column, number), Skewed(pages[number], buffer)),
             "write a partition");
     }
   }
-  Check(file.Finish(), "write a partition");
+  impl_->new_files.Add(partition, [file] { Check(file->Finish(), "write a partition"); });
   std::move(discard).Cancel();
 }
 
 void Disk::Ingest(std::span<const PartitionId> partitions) {
-  if (partitions.empty()) return;
-  std::vector<std::string> files;
-  for (const PartitionId partition : partitions) files.push_back(impl_->ScratchFile(partition));
-  rocksdb::IngestExternalFileOptions options;
-  options.move_files = true;
-  options.snapshot_consistency = false;
-  options.write_global_seqno = false;
-  const std::shared_lock lock(impl_->ingestion);
-  Check(impl_->database->IngestExternalFile(impl_->pages.get(), files, options),
-        "store a partition");
+  impl_->new_files.Ingest(partitions, [this](const std::vector<PartitionId>& synced) {
+    std::vector<std::string> files;
+    for (const PartitionId partition : synced) files.push_back(impl_->ScratchFile(partition));
+    rocksdb::IngestExternalFileOptions options;
+    options.move_files = true;
+    options.snapshot_consistency = false;
+    options.write_global_seqno = false;
+    const std::shared_lock lock(impl_->ingestion);
+    Check(impl_->database->IngestExternalFile(impl_->pages.get(), files, options),
+          "store a partition");
+  });
 }
 
 std::string Disk::ReadPage(PartitionId partition, uint32_t column, uint32_t number) {
+  Ingest({&partition, 1});
   rocksdb::ReadOptions options;
   options.fill_cache = false;
   std::string bytes;
@@ -313,6 +318,7 @@ PageCache& Disk::page_cache() { return impl_->page_cache; }
 KeyIndexes& Disk::indexes() { return *impl_->indexes; }
 
 void Disk::DeletePartition(PartitionId partition) {
+  impl_->new_files.Forget(partition);
   if (!impl_->deletes_files) return;
   impl_->indexes->Delete(partition);
   std::error_code ignored;

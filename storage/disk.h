@@ -81,7 +81,9 @@ class Disk {
   // Deletes the keys in [first, end).
   void DeleteRange(std::string_view first, std::string_view end);
 
-  // A partition's file is written, then ingested, then read, and at last deleted.
+  // A partition's file is written, then ingested, then read, and at last deleted. It is synced in
+  // the background, so Ingest() may be the one to report that the write failed. That passes over
+  // files that are ingested already. The first ReadPage() calls it, if nothing else has.
   void WritePartition(PartitionId partition, std::span<const EncodedColumn> columns);
   void Ingest(std::span<const PartitionId> partitions);
   std::string ReadPage(PartitionId partition, uint32_t column, uint32_t number);

@@ -91,7 +91,7 @@ void OneByOne(size_t count, const std::function<void(size_t)>& task);
 // A segment in a file of its own, which is deleted when the segment is.
 class SealedSegment final : public Segment {
  public:
-  // Writes the file. It can be read once the disk has ingested it.
+  // Writes the file. The disk must ingest it before a commit names it.
   SealedSegment(Disk& disk, PartitionId id, const StoredRows& rows,
                 const ForEachTask& for_each = OneByOne);
   // Opens the file that Describe() described.

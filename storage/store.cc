@@ -27,6 +27,19 @@ void RequireRoomFor(const Commit& commit, const Disk& disk) {
   disk.RequireRoom(bytes, may_free_space);
 }
 
+std::vector<PartitionId> FilesNamedBy(const Commit& commit) {
+  std::vector<PartitionId> files;
+  const auto add = [&files](const Partition& partition) {
+    if (!partition.segment->is_sealed()) return;
+    files.push_back(static_cast<const SealedSegment&>(*partition.segment).file());
+  };
+  for (const auto& [table, change] : commit.tables) {
+    std::ranges::for_each(change.added, add);
+    std::ranges::for_each(change.sealed, add);
+  }
+  return files;
+}
+
 // For what must follow a commit that is on disk. A restart recovers from there.
 template <typename Step>
 void DoOrStop(const Step& step) {
@@ -94,6 +107,7 @@ void Store::Reorganize(ObjectId table, TableChange change,
 
 void Store::AwaitWritten(Waiter& waiter) {
   RequireRoomFor(waiter.commit, disk_);
+  disk_.Ingest(FilesNamedBy(waiter.commit));
   std::unique_lock lock(queue_mutex_);
   queue_.push_back(&waiter);
   const bool is_first = !std::exchange(has_leader_, true);

@@ -87,18 +87,15 @@ std::vector<Partition> Transaction::CommittedPartitions(ObjectId table, RowSet r
 
 void Transaction::Adopt(std::span<TableWriter> writers, const ForEachTask& for_each) {
   TableWriter::Finish(writers, for_each);
-  std::vector<PartitionId> files;
-  for (const TableWriter& writer : writers) {
-    for (const Partition& file : writer.files_) files.push_back(file.id);
-  }
-  store_.disk().Ingest(files);
+  size_t files = 0;
   for (TableWriter& writer : writers) {
+    files += writer.files_.size();
     TableWrites& writes = writes_[writer.table_];
     for (Partition& file : writer.files_) AddPartition(writes, std::move(file));
     if (writer.pending_.size() > 0) AddFewRows(writes, {writer.ids_, writer.pending_.View()});
     for (const auto& [first, end] : writer.new_id_ranges_) new_id_ranges_[end] = first;
   }
-  Hold(kBytesPerWrite + files.size() * kBytesPerFile);
+  Hold(kBytesPerWrite + files * kBytesPerFile);
 }
 
 void Transaction::AddPartition(TableWrites& writes, Partition partition) {
@@ -122,7 +119,6 @@ void Transaction::AddFewRows(TableWrites& writes, const StoredRows& rows) {
 void Transaction::SealGrowing(TableWrites& writes) {
   const PartitionId id = writes.growing->id();
   auto file = std::make_shared<SealedSegment>(store_.disk(), id, writes.growing->View()->ReadAll());
-  store_.disk().Ingest({&id, 1});
   writes.partitions.push_back({id, std::move(file)});
   writes.growing.reset();
 }

@@ -146,7 +146,6 @@ void Upkeep::Compact(ObjectId id, const Table& table, std::vector<Partition> sou
 void Upkeep::Seal(ObjectId id, Partition partition) {
   partition.segment =
       std::make_shared<SealedSegment>(store_.disk(), partition.id, partition.segment->ReadAll());
-  store_.disk().Ingest({&partition.id, 1});
   store_.Reorganize(id, {.sealed = {partition}});
 }
 

@@ -82,4 +82,4 @@ class StoredIndexes(LiveTest):
         self.look_up()
         await_true(self.files, "the indexes to be written")
         self.sql("DROP TABLE named")
-        await_true(lambda: not self.files(), "the indexes to go")
+        await_true(lambda: not any((self.server.data / "indexes").iterdir()), "the indexes to go")

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
+#include <future>
 #include <numeric>
 #include <random>
 #include <set>
@@ -147,6 +148,23 @@ TEST_CASE_METHOD(Fixture, "snapshots and intervals survive rollbacks, compaction
     REQUIRE(Holds({RowSet::Kind::kLost, pinned_at, now}, Minus(pinned, present)));
     REQUIRE(Holds({RowSet::Kind::kGained, pinned_at, now}, Minus(present, pinned)));
   }
+}
+
+TEST_CASE_METHOD(Fixture, "new files can be read before their commit, and go with a rollback") {
+  options.disk.cache_bytes = 0;
+  Reopen();
+  Numbers model;
+  Transaction transaction(*store);
+  Insert(transaction, 3 * kPartitionRows, model);
+  CHECK(store->disk().ListPartitions().empty());
+  auto other_reader = std::async(std::launch::async, [&] { return Holds(transaction, {}, model); });
+  CHECK(Holds(transaction, {}, model));
+  CHECK(other_reader.get());
+  CHECK(store->disk().ListPartitions().size() == 3);
+  Insert(transaction, kPartitionRows, model);
+  transaction.RollBack();
+  CHECK(store->disk().ListPartitions().empty());
+  CHECK(std::filesystem::is_empty(folder / "scratch"));
 }
 
 TEST_CASE_METHOD(Fixture, "dead rows and their files go once the last pin does") {
