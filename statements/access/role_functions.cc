@@ -42,6 +42,9 @@ std::string CurrentRole(const Actors& actors, NameCase name_case) {
   return ShownName(actors.session->primary_role(), name_case);
 }
 
+// The other type belongs to applications.
+std::string RoleType(const Actors& /*actors*/, NameCase /*name_case*/) { return "ROLE"; }
+
 std::string InvokerRole(const Actors& actors, NameCase name_case) {
   return ShownName(actors.invoker->primary_role(), name_case);
 }
@@ -103,6 +106,7 @@ void RegisterRoleFunctions(Engine& engine) {
   FunctionRegistry& registry = engine.functions();
   AddConstant("current_user", Type::Name(), CurrentUser, registry);
   AddConstant("current_role", Type::Name(), CurrentRole, registry);
+  AddConstant("current_role_type", TypeId::kText, RoleType, registry);
   AddConstant("invoker_role", Type::Name(), InvokerRole, registry);
   AddConstant("current_available_roles", TypeId::kText, AvailableRoles, registry);
   AddConstant("current_secondary_roles", TypeId::kText, SecondaryRoles, registry);
