@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "planner/changes/rules.h"
+#include "planner/optimizer/estimator.h"
 
 namespace freshet {
 
@@ -35,6 +36,14 @@ bool MayBeTrue(const Plan& held, const PlanColumn& flag) {
     }
   }
   return false;
+}
+
+double UsualRowsOfKey(const PlanPtr& rows, const std::vector<ExprPtr>& key,
+                      const Fetcher& fetcher) {
+  Estimator estimator(fetcher.transaction());
+  double count = estimator.Rows(rows);
+  for (const ExprPtr& part : key) count /= estimator.Distinct(rows, *part);
+  return count;
 }
 
 }  // namespace freshet

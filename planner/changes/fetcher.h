@@ -36,4 +36,7 @@ PlanPtr Hold(const PlanPtr& plan, Fetcher& fetcher);
 size_t MostRowsHeld(const Plan& held);
 bool MayBeTrue(const Plan& held, const PlanColumn& flag);
 
+// An estimate of how many of the rows share one value of the key.
+double UsualRowsOfKey(const PlanPtr& rows, const std::vector<ExprPtr>& key, const Fetcher& fetcher);
+
 }  // namespace freshet

@@ -18,7 +18,6 @@
 #include "planner/changes/fetcher.h"
 #include "planner/changes/rules.h"
 #include "planner/changes/stretch_finder.h"
-#include "planner/optimizer/estimator.h"
 #include "types/ordinals.h"
 
 namespace freshet {
@@ -223,7 +222,8 @@ class TopDelta {
     // So many rows need not fill as many dense ranks.
     const bool counts_rows = TiesOf(*window_.calls[0].function) != Ties::kShare;
     if (!counts_rows || window_.order_by.empty() || !HasOrdinals(window_.order_by[0].expr->type) ||
-        RowsOfEachPartition(rows) < kLeastGainOfStretch * static_cast<double>(wanted)) {
+        UsualRowsOfKey(rows, window_.partition_by, fetcher_) <
+            kLeastGainOfStretch * static_cast<double>(wanted)) {
       return OfPartitions(rows, starts);
     }
     const Axis axis{window_.partition_by, window_.order_by[0].expr};
@@ -232,13 +232,6 @@ class TopDelta {
       if (const auto found = finder.Find(std::nullopt)) return found->rows;
     }
     return OfPartitions(rows, starts);
-  }
-
-  double RowsOfEachPartition(const PlanPtr& rows) const {
-    Estimator estimator(fetcher_.transaction());
-    double count = estimator.Rows(rows);
-    for (const ExprPtr& key : window_.partition_by) count /= estimator.Distinct(rows, *key);
-    return count;
   }
 
   PlanPtr Refilled(const PlanPtr& rows) const {

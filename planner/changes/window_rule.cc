@@ -54,7 +54,7 @@ class WindowDelta {
     if (!finder.AddSpots(changed_, axis, MarginOf(*reach_))) return RedoPartitions();
 
     const size_t few_rows = kSmallPartitionRows * (finder.keys() + 1);
-    if (!axis.key.empty() || finder.table_rows() <= static_cast<double>(few_rows)) {
+    if (axis.key.empty() ? finder.table_rows() <= static_cast<double>(few_rows) : MayBeSmall()) {
       if (auto whole = context_.fetcher->Fetch(OfTouched(stored_), few_rows)) {
         return RedoFromStored(PlanOfRows(std::move(*whole), stored_->columns));
       }
@@ -73,6 +73,12 @@ class WindowDelta {
     return lost != kAnyRows && gained != kAnyRows &&
            lost + gained > context_.most_redone_rows / 2 &&
            3 * static_cast<double>(lost + gained) > stored_rows;
+  }
+
+  // Where keys are few, no index serves them, and a search for their rows may read the whole table.
+  bool MayBeSmall() const {
+    return UsualRowsOfKey(stored_, window_.partition_by, *context_.fetcher) <
+           16 * kSmallPartitionRows;
   }
 
   PlanPtr OfTouched(const PlanPtr& rows) const {
