@@ -18,6 +18,17 @@ void CheckDelimiter(Text line, size_t fields, const CsvSyntax& syntax) {
                         "; the file seems to need FIELD_DELIMITER = '", shown, "'"));
 }
 
+void CheckLastHeaderLine(Text line, const CsvSyntax& syntax) {
+  const size_t end = line.find(syntax.record_delimiter);
+  if (syntax.record_delimiter.empty() || end == Text::npos ||
+      end + syntax.record_delimiter.size() == line.size()) {
+    return;
+  }
+  throw SqlError(
+      SqlState::kBadFileFormat,
+      "SKIP_HEADER would skip every record: it counts lines, whatever the RECORD_DELIMITER");
+}
+
 // One name in the wrong place may be chance, as where a file's `id` fills a table's `order_id`.
 void CheckHeaderOrder(const CsvRecord& header, const std::vector<std::string>& columns) {
   if (columns.empty()) return;

@@ -12,6 +12,8 @@ namespace freshet {
 
 // Throws if a line that should have so many fields, or with 0 any number, has another delimiter.
 void CheckDelimiter(Text line, size_t fields, const CsvSyntax& syntax);
+// Throws if a skipped line that ends the file holds several records.
+void CheckLastHeaderLine(Text line, const CsvSyntax& syntax);
 // Throws if a header names some of the columns that its fields fill by position in another order.
 void CheckHeaderOrder(const CsvRecord& header, const std::vector<std::string>& columns);
 // Whether the record starts as a JSON object or an array of them does.

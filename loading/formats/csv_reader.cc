@@ -141,6 +141,7 @@ void CsvReader::SkipHeaderLines() {
       window_.Extend();
       continue;
     }
+    if (size == rest.size()) CheckLastHeaderLine(rest, format_.csv);
     if (window_.offset() >= record_end) record_end = window_.offset() + InspectSkipped(size);
     rest = window_.rest();
     --unskipped_;
@@ -333,7 +334,10 @@ std::optional<RecordFault> CsvReader::FaultOf(const CsvRecord& record,
                                               const RecordOrigin& origin) const {
   if (window_.HasInvalidBytes(origin.written)) return NotTextIn(origin, format_);
   if (!record.fault.empty()) {
-    return RecordFault{origin, {SqlState::kBadFileFormat, std::string(record.fault)}};
+    const int64_t more_lines = CountLineEnds(TrimBlanks(origin.written));
+    const std::string extent =
+        more_lines == 0 ? "" : Concat("; the record runs to line ", origin.line + more_lines);
+    return RecordFault{origin, {SqlState::kBadFileFormat, Concat(record.fault, extent)}};
   }
   const bool is_counted = layout_.is_exact && format_.error_on_column_count_mismatch;
   const bool has_wrong_count = is_counted && record.field_count != width_;

@@ -107,21 +107,20 @@ void CsvSplitter::ReadField() {
   }
 }
 
-// A stray quote would take all lines up to the next quote with it, as one bad record. So if the
-// field does not end well, its record ends with the line on which it began.
+// A stray quote would take all lines up to the next quote with it, as one bad record. So if there
+// is no such quote, or that one starts a field of its own, the record ends with its first line.
 void CsvSplitter::ReadEnclosedField() {
   const Text from_quote = rest_;
   const bool is_closed = ReadQuoted();
+  const Text inside = from_quote.substr(0, from_quote.size() - rest_.size() - (is_closed ? 1 : 0));
   SkipSpace();
   if (is_closed && AtFieldEnd()) return;
-  Text line_end = from_quote;
-  while (line_end.size() > rest_.size() && RecordDelimiterAt(line_end) == 0) {
-    line_end.remove_prefix(1);
-  }
-  if (line_end.size() > rest_.size()) {
+  size_t line_size = 0;
+  while (line_size < inside.size() && RecordDelimiterAt(inside.substr(line_size)) == 0) ++line_size;
+  if (line_size < inside.size() && (!is_closed || EndsWithDelimiter(inside))) {
     record_.fault = "a field's quote is never closed";
-    record_.overread = line_end.size() - rest_.size();
-    rest_ = line_end;
+    record_.overread = from_quote.size() - line_size - rest_.size();
+    rest_ = from_quote.substr(line_size);
   } else if (is_closed) {
     record_.fault = "text follows a field's closing quote";
     ReadUnquoted();
@@ -246,6 +245,13 @@ size_t CsvSplitter::FieldDelimiterAt(Text text) const {
 size_t CsvSplitter::RecordDelimiterAt(Text text) const {
   if (ends_at_new_line_) return LineEndAt(text);
   return text.starts_with(syntax_.record_delimiter) ? syntax_.record_delimiter.size() : 0;
+}
+
+bool CsvSplitter::EndsWithDelimiter(Text text) const {
+  if (syntax_.trim_space) text = text.substr(0, text.find_last_not_of(' ') + 1);
+  const auto ends_with = [text](Text end) { return !end.empty() && text.ends_with(end); };
+  return ends_with(syntax_.field_delimiter) || ends_with(syntax_.record_delimiter) ||
+         (ends_at_new_line_ && ends_with("\r"));
 }
 
 bool CsvSplitter::AtFieldEnd() const {

@@ -61,6 +61,7 @@ class CsvSplitter {
   // The size of the delimiter with which the text starts, or 0.
   size_t FieldDelimiterAt(Text text) const;
   size_t RecordDelimiterAt(Text text) const;
+  bool EndsWithDelimiter(Text text) const;
   bool AtFieldEnd() const;
 
   const CsvSyntax syntax_;
