@@ -48,6 +48,7 @@ FACTS = {
     },
 }
 IS_CHANGED = "% 997 = 900"
+CHANGES = ["DELETE FROM {table} WHERE {rows}", "INSERT INTO {table} SELECT * FROM changed_{table}"]
 
 Queries = dict[str, str]
 Seconds = dict[str, tuple[float, float]]  # By query: ours, and DuckDB's.
@@ -122,7 +123,8 @@ def create_dynamic_tables(queries: Queries, freshet: Freshet, duckdb: DuckDB) ->
     options = "TARGET_LAG = DOWNSTREAM REFRESH_MODE = INCREMENTAL"
     for name, sql in queries.items():
         # Some have two columns of one name, or one of none.
-        columns = ", ".join(f"c{i}" for i, _ in enumerate(duckdb.run(f"DESCRIBE {sql}")))
+        width = len(duckdb.run(f"SELECT column_name FROM (DESCRIBE {sql})"))
+        columns = ", ".join(f"c{i}" for i in range(width))
         freshet.run(f"CREATE DYNAMIC TABLE {name} ({columns}) {options} AS {sql}")
 
 
@@ -135,7 +137,7 @@ def time_refreshes(queries: Queries, suite: str, freshet: Freshet, duckdb: DuckD
     on_both("CREATE TABLE changed_{table} AS SELECT * FROM {table} WHERE {rows}")
     create_dynamic_tables(queries, freshet, duckdb)
     seconds: Seconds = defaultdict(lambda: (0.0, 0.0))
-    for change in ("DELETE FROM {table} WHERE {rows}", "INSERT INTO {table} TABLE changed_{table}"):
+    for change in CHANGES:
         on_both(change)
         for name, sql in queries.items():
             theirs = timed(duckdb.refresh_result, sql)
