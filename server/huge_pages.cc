@@ -16,21 +16,23 @@ namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 constexpr size_t kSpareBytes = 4 * kHugePageBytes;
-// A small server does without a spare block.
+// A small server does without a spare block, and so does one that must stay small.
 constexpr size_t kLeastBytesForSpare = 4 * kSpareBytes;
+constexpr size_t kLeastLimitForSpare = size_t{1} << 30;
 
 // The allocator calls this under its lock, so it must not allocate.
 class HugePageAllocator final : public SysAllocator {
  public:
-  HugePageAllocator() {
+  explicit HugePageAllocator(bool keeps_spare) : keeps_spare_(keeps_spare) {
     sem_init(&has_new_spare_, 0, 0);
-    std::thread([this] { TouchSpares(); }).detach();
+    if (keeps_spare_) std::thread([this] { TouchSpares(); }).detach();
   }
 
   void* Alloc(size_t size, size_t* actual_size, size_t alignment) override {
     // The allocator's own bookkeeping asks for exact sizes.
     if (actual_size == nullptr) return system_->Alloc(size, actual_size, alignment);
-    if (taken_bytes_ < kLeastBytesForSpare || size > kSpareBytes || alignment > kHugePageBytes) {
+    if (!keeps_spare_ || taken_bytes_ < kLeastBytesForSpare || size > kSpareBytes ||
+        alignment > kHugePageBytes) {
       return Take(size, actual_size, alignment);
     }
     void* spare = spare_.exchange(Take(kSpareBytes, actual_size, alignment));
@@ -64,6 +66,7 @@ class HugePageAllocator final : public SysAllocator {
   }
 
   SysAllocator* system_ = MallocExtension::instance()->GetSystemAllocator();
+  const bool keeps_spare_;
   size_t taken_bytes_ = 0;
   std::atomic<void*> spare_ = nullptr;  // The block that it will give out next.
   sem_t has_new_spare_{};
@@ -71,9 +74,9 @@ class HugePageAllocator final : public SysAllocator {
 
 }  // namespace
 
-void UseHugePages() {
+void UseHugePages(size_t memory_limit_bytes) {
   // It is never destroyed, since memory is allocated until the process ends.
-  static auto* const allocator = new HugePageAllocator();
+  static auto* const allocator = new HugePageAllocator(memory_limit_bytes >= kLeastLimitForSpare);
   MallocExtension::instance()->SetSystemAllocator(allocator);
 }
 
@@ -81,6 +84,6 @@ void UseHugePages() {
 
 #else
 
-void freshet::UseHugePages() {}
+void freshet::UseHugePages(size_t /*memory_limit_bytes*/) {}
 
 #endif

@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
     const auto& flags = std::get<freshet::Flags>(read);
     freshet::SetLogLevel(flags.log_level);
     freshet::SetDefaultThreadStack();
-    freshet::UseHugePages();
+    freshet::UseHugePages(flags.engine.memory_limit_bytes.value_or(SIZE_MAX));
     freshet::ForgetPostgresVariables();
     std::signal(SIGPIPE, SIG_IGN);  // A closed log must not end the server.
     if (!flags.run.scripts.empty()) return freshet::Run(flags) ? 0 : 1;
