@@ -13,6 +13,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # Not lld or gold: g++ emits some empty functions, and those two keep their unwind entries. One may
 # hide the entry of its neighbour, and an exception there then ends the process.
 add_link_options(-fuse-ld=bfd)
+# There is no -flto: it speeds no benchmark beyond the noise, and makes each link take minutes.
 
 set(FRESHET_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, as in address,undefined")
 if(FRESHET_SANITIZERS)
